@@ -1,0 +1,48 @@
+"""Moving pictures between views.
+
+An offset is the (Δrow, Δcol) from a reference view, usually the centre, to another view.
+"""
+
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+Offset = tuple[float, float]
+Disparity = TypeVar("Disparity", float, np.ndarray)
+
+
+def displacement(disparity: Disparity, offset: Offset) -> tuple[Disparity, Disparity]:
+    """(dy, dx) from a point's place in the reference view to its place in the view at `offset`."""
+    return -disparity * offset[0], -disparity * offset[1]
+
+
+def positions(disparity: np.ndarray, offset: Offset) -> tuple[np.ndarray, np.ndarray]:
+    """float32 maps (y, x) of where each reference pixel lies in the view at `offset`."""
+    height, width = disparity.shape
+    dy, dx = displacement(disparity.astype(np.float32, copy=False), offset)
+    dy += np.arange(height, dtype=np.float32)[:, None]
+    dx += np.arange(width, dtype=np.float32)
+    return dy, dx
+
+
+def shift_view(
+    view: np.ndarray, offset: Offset, disparity: float, interpolation: int = cv2.INTER_LINEAR
+) -> np.ndarray:
+    """Shift the view at `offset` so that points at `disparity` line up with the reference view."""
+    dy, dx = displacement(disparity, offset)
+    return cv2.warpAffine(
+        view,
+        np.array([[1, 0, dx], [0, 1, dy]], np.float64),
+        (view.shape[1], view.shape[0]),
+        flags=interpolation | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+
+
+def warp_view(
+    view: np.ndarray, offset: Offset, disparity: np.ndarray, interpolation: int = cv2.INTER_LINEAR
+) -> np.ndarray:
+    """Resample the view at `offset` onto the reference view, whose `disparity` map is given."""
+    y, x = positions(disparity, offset)
+    return cv2.remap(view, x, y, interpolation, borderMode=cv2.BORDER_REPLICATE)
