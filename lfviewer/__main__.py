@@ -1,0 +1,5 @@
+import sys
+
+from lfviewer.cli import main
+
+sys.exit(main())

@@ -1,0 +1,79 @@
+"""The list of commands, and the one place where a failure becomes a message."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lfviewer.cli import window
+from lfviewer.errors import LfviewerError, OutputExistsError
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    subcommand_metavar="[PATH | COMMAND [ARGS]...]",
+)
+
+app.command("open")(window.open_window)
+
+_INTERRUPTED = 130
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"lfviewer {version('lfviewer')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """View, refocus, measure and stylise light fields.
+
+    With no command, opens the window on PATH, on the sample scene (--sample) or on the welcome
+    screen.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command line and return its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if _asks_for_window(arguments):
+        arguments.insert(0, "open")
+    try:
+        app(arguments, prog_name="lfviewer")
+    except OutputExistsError as error:
+        return _fail(f"{error}; add --force to replace it")
+    except LfviewerError as error:
+        return _fail(str(error))
+    except MemoryError:
+        return _fail("there is not enough memory for this job")
+    except SystemExit as end:
+        if end.code == _INTERRUPTED:
+            _fail("interrupted")
+        return int(end.code or 0)
+    return 0
+
+
+def _asks_for_window(arguments: list[str]) -> bool:
+    """No arguments, or a path in place of a command. A bare word may be a mistyped command."""
+    if not arguments or arguments[0] == "--sample":
+        return True
+    first = arguments[0]
+    if first.startswith("-") or first in typer.main.get_group(app).commands:
+        return False
+    return Path(first).exists() or not first.isalpha()
+
+
+def _fail(message: str) -> int:
+    typer.echo(f"lfviewer: {message}", err=True)
+    return 1

@@ -1,0 +1,71 @@
+"""The virtual camera's controls."""
+
+from dataclasses import dataclass
+from math import isfinite
+from typing import Literal, get_args
+
+from lfviewer.errors import InputError
+
+Engine = Literal["refocusnet", "all-views"]
+ENGINE_NAMES: dict[Engine, str] = {"refocusnet": "RefocusNet", "all-views": "All views"}
+MAX_BLADES = 12
+MAX_DISPARITY = 1000.0
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Everything that decides one refocused picture. Pairs are (vertical, horizontal)."""
+
+    focus: float = 0.0
+    """The disparity that comes out sharp, in the middle of the picture."""
+    engine: Engine = "refocusnet"
+    """The engine to use where it can serve the other controls."""
+    aperture: float = 1.0
+    """From 0, a pinhole, to 1, the largest disc of valid views."""
+    blades: int = 0
+    """Sides of a polygonal aperture, or 0 for a round one."""
+    viewpoint: tuple[float, float] = (0.0, 0.0)
+    """(Δrow, Δcol) from the centre view, in view steps. It stops at the edge of the grid."""
+    tilt: tuple[float, float] = (0.0, 0.0)
+    """How much nearer the focus is at the bottom edge, and at the right edge, than mid-picture."""
+    depth_of_field: float = 0.0
+    """Width of the range of disparities, centred on the focus, that stays fully sharp."""
+    all_in_focus: bool = False
+    linear_light: bool = False
+    """Average light rather than sRGB values, so that highlights bloom as they do in a lens."""
+
+    def __post_init__(self) -> None:
+        if self.engine not in get_args(Engine):
+            raise InputError(f"engine must be {' or '.join(get_args(Engine))}, not {self.engine!r}")
+        if self.blades not in (0, *range(3, MAX_BLADES + 1)):
+            raise InputError(f"blades must be 0 (round) or 3 to {MAX_BLADES}, not {self.blades}")
+        _check("focus", self.focus, -MAX_DISPARITY, MAX_DISPARITY)
+        _check("aperture", self.aperture, 0, 1)
+        _check("depth of field", self.depth_of_field, 0, MAX_DISPARITY)
+        for name in ("viewpoint", "tilt"):
+            pair = tuple(getattr(self, name))
+            if len(pair) != 2:
+                raise InputError(f"{name} must be a (vertical, horizontal) pair, not {pair}")
+            for value in pair:
+                _check(name, value, -MAX_DISPARITY, MAX_DISPARITY)
+            object.__setattr__(self, name, (float(pair[0]), float(pair[1])))
+
+    @property
+    def network_obstacle(self) -> str:
+        """Why RefocusNet cannot serve these controls, or "" if it can."""
+        beyond_the_network = {
+            "all-in-focus": self.all_in_focus,
+            "a smaller aperture": self.aperture < 1,
+            "a polygonal aperture": self.blades,
+            "a moved viewpoint": any(self.viewpoint),
+            "a tilted focus plane": any(self.tilt),
+            "a widened depth of field": self.depth_of_field,
+            "linear light": self.linear_light,
+        }
+        control = next((name for name, used in beyond_the_network.items() if used), None)
+        return f"RefocusNet cannot render {control}" if control else ""
+
+
+def _check(name: str, value: float, lowest: float, highest: float) -> None:
+    if not (isfinite(value) and lowest <= value <= highest):
+        raise InputError(f"{name} must lie between {lowest:g} and {highest:g}, not {value}")
