@@ -1,0 +1,23 @@
+"""What the window tells the user in passing."""
+
+import traceback
+from dataclasses import dataclass
+
+from lfviewer.errors import LfviewerError
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    is_failure: bool = False
+    details: str = ""
+
+
+def failure_notice(activity: str, error: BaseException) -> Notice:
+    """Our own errors speak for themselves. Any other is a fault, and keeps its traceback."""
+    if isinstance(error, LfviewerError):
+        return Notice(str(error), is_failure=True)
+    if isinstance(error, MemoryError):
+        return Notice(f"{activity} needs more memory than is free.", is_failure=True)
+    cause = str(error).partition("\n")[0] or type(error).__name__
+    return Notice(f"{activity} failed: {cause}", True, "".join(traceback.format_exception(error)))

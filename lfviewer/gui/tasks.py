@@ -1,0 +1,135 @@
+"""Jobs on threads of their own, which pause and cancel between two progress records."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, QThread, Signal
+
+from lfviewer.gui.notices import Notice, failure_notice
+from lfviewer.jobs import Job, Progress, finish
+
+
+class _CancelledError(Exception):
+    """Unwinds a job from the record at which it was cancelled."""
+
+
+class Task(QThread):
+    """One job. All its signals arrive on the GUI thread, and only `ended` follows a `cancel`."""
+
+    progressed = Signal(object)
+    succeeded = Signal(object)
+    failed = Signal(object)
+    ended = Signal()
+    _reported = Signal(object)
+
+    def __init__(self, title: str, make_job: Callable[[], Job[Any]], parent: QObject) -> None:
+        super().__init__(parent)
+        self.title = title
+        self.progress = Progress("", 0.0)
+        self.cancelled = False
+        self._make_job = make_job
+        self._outcome: tuple[Any, Exception | None] = (None, None)
+        self._reasons_to_wait: set[str] = set()
+        self._released = threading.Condition()
+        self._reported.connect(self._relay_progress)
+        self.finished.connect(self._relay_outcome)
+
+    def hold(self, reason: str, held: bool) -> None:
+        """Make the job wait at its next record, for as long as there is any reason to."""
+        with self._released:
+            (self._reasons_to_wait.add if held else self._reasons_to_wait.discard)(reason)
+            self._released.notify()
+
+    def cancel(self) -> None:
+        with self._released:
+            self.cancelled = True
+            self._released.notify()
+
+    def run(self) -> None:
+        try:
+            self._outcome = finish(self._make_job(), self._checkpoint), None
+        except _CancelledError:
+            pass
+        except Exception as error:
+            self._outcome = None, error
+
+    def _checkpoint(self, progress: Progress) -> None:
+        self._reported.emit(progress)
+        with self._released:
+            self._released.wait_for(lambda: self.cancelled or not self._reasons_to_wait)
+        if self.cancelled:
+            raise _CancelledError
+
+    def _relay_progress(self, progress: Progress) -> None:
+        if not self.cancelled:
+            self.progress = progress
+            self.progressed.emit(progress)
+
+    def _relay_outcome(self) -> None:
+        self.wait()
+        (result, error), self._outcome = self._outcome, (None, None)
+        # The job and its records may hold a whole light field.
+        del self._make_job
+        self.progress = Progress("", 1.0)
+        if error and not self.cancelled:
+            self.failed.emit(error)
+        elif not self.cancelled:
+            self.succeeded.emit(result)
+        self.ended.emit()
+
+
+class Tasks(QObject):
+    """Every running task: starts them, tells the user of their failures, and ends them."""
+
+    changed = Signal()
+
+    def __init__(self, notify: Callable[[Notice], object], parent: QObject) -> None:
+        super().__init__(parent)
+        self.running: list[Task] = []
+        self._notify = notify
+        self._giving_way = False
+
+    def start(
+        self,
+        title: str,
+        make_job: Callable[[], Job[Any]],
+        succeeded: Callable[[Any], object],
+        failed: Callable[[Exception], object] | None = None,
+    ) -> Task:
+        """`make_job` is called on the new thread, so it may import what is slow to import."""
+        task = Task(title, make_job, self)
+        task.succeeded.connect(succeeded)
+        task.failed.connect(failed or (lambda error: self._notify(failure_notice(title, error))))
+        task.progressed.connect(self.changed)
+        task.ended.connect(self._forget_sender)
+        task.hold("interaction", self._giving_way)
+        self.running.append(task)
+        task.start()
+        self.changed.emit()
+        return task
+
+    def give_way(self, giving_way: bool) -> None:
+        """Leave the processor to the picture while the user drags something."""
+        self._giving_way = giving_way
+        for task in self.running:
+            task.hold("interaction", giving_way)
+
+    def cancel(self, *tasks: Task | None) -> None:
+        """Cancel those of `tasks` that still run."""
+        for task in self.running:
+            if task in tasks:
+                task.cancel()
+        self.changed.emit()
+
+    def shut_down(self) -> None:
+        self.cancel(*self.running)
+        for task in self.running:
+            task.wait()
+
+    def _forget_sender(self) -> None:
+        task = self.sender()
+        assert isinstance(task, Task)
+        self.running.remove(task)
+        task.deleteLater()
+        self.changed.emit()

@@ -1,0 +1,124 @@
+"""Labels, buttons, check boxes and lists of choices."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QObject, QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QStyledItemDelegate,
+    QToolButton,
+    QWidget,
+)
+
+from lfviewer.gui.observable import Binding
+from lfviewer.gui.theme import icon
+
+ICON_SIZE = QSize(18, 18)
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """Plain text, so that a file's name is never read as markup. The theme styles each `role`."""
+    widget = QLabel(text)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setObjectName(role)
+    widget.setWordWrap(wrap)
+    return widget
+
+
+def literal(text: str) -> str:
+    """`text` for a button or a menu, where an ampersand would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def button(text: str, tip: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setToolTip(tip)
+    widget.setObjectName(role)
+    widget.setIconSize(ICON_SIZE)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def action_button(action: QAction, role: str = "") -> QPushButton:
+    """A push button that does what a menu item does, whenever that is possible."""
+    widget = button(action.iconText(), action.toolTip(), action.trigger, role)
+    if role != "primary":
+        widget.setIcon(action.icon())
+    widget.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(widget.setEnabled)
+    return widget
+
+
+def icon_button(name: str, tip: str, clicked: Callable[[], object]) -> QToolButton:
+    widget = QToolButton()
+    widget.setIcon(icon(name))
+    widget.setIconSize(ICON_SIZE)
+    widget.setToolTip(tip)
+    widget.setAccessibleName(tip)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def check_box(text: str, tip: str, value: Binding) -> QCheckBox:
+    widget = QCheckBox(text)
+    widget.setToolTip(tip)
+    widget.setAccessibleName(text)
+    value.follow(widget.setChecked)
+    widget.clicked.connect(lambda checked: value.set(checked))
+    return widget
+
+
+def row(*widgets: QWidget | None, spacing: int = 6) -> QWidget:
+    """Widgets side by side. None is a stretch."""
+    holder = QWidget()
+    layout = QHBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for widget in widgets:
+        if widget:
+            layout.addWidget(widget)
+        else:
+            layout.addStretch()
+    return holder
+
+
+def one_shot(parent: QObject, milliseconds: int, timeout: Callable[[], object]) -> QTimer:
+    timer = QTimer(parent, singleShot=True, interval=milliseconds)
+    timer.timeout.connect(timeout)
+    return timer
+
+
+class Choice(QComboBox):
+    """One of several values, each under its own name."""
+
+    def __init__(self, options: Mapping[str, Any], value: Binding) -> None:
+        super().__init__()
+        self._values: list[Any] = []
+        self._value = value
+        self.setItemDelegate(QStyledItemDelegate(self))  # the default one ignores the theme
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.offer(options)
+        value.watch(self._show_value)
+        self.activated.connect(lambda index: value.set(self._values[index]))
+
+    def offer(self, options: Mapping[str, Any]) -> None:
+        if list(options.values()) != self._values:
+            self._values = list(options.values())
+            self.clear()
+            self.addItems(list(options))
+            self._show_value()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # the wheel scrolls the panel
+
+    def _show_value(self) -> None:
+        value = self._value.get()
+        self.setCurrentIndex(self._values.index(value) if value in self._values else -1)

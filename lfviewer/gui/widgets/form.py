@@ -1,0 +1,60 @@
+"""The body of a panel: named controls in a column."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QCheckBox, QLabel, QVBoxLayout, QWidget
+
+from lfviewer.gui.observable import Binding
+from lfviewer.gui.widgets.basics import Choice, check_box, label, row
+from lfviewer.gui.widgets.sliders import RangeSlider, Scale, Slider
+
+Control = TypeVar("Control", bound=QWidget)
+
+_NAME_WIDTH = 88
+
+
+class Form(QWidget):
+    def __init__(self, dragging: Binding) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        self._dragging = dragging
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(12, 6, 12, 10)
+        self.column.setSpacing(6)
+
+    def add(self, widget: Control, stretch: int = 0) -> Control:
+        self.column.addWidget(widget, stretch)
+        return widget
+
+    def heading(self, text: str) -> None:
+        heading = self.add(label(text.upper(), "heading"))
+        font = heading.font()
+        font.setLetterSpacing(QFont.SpacingType.AbsoluteSpacing, 0.8)
+        heading.setFont(font)
+
+    def note(self, text: str = "") -> QLabel:
+        return self.add(label(text, "muted", wrap=True))
+
+    def named(self, name: str, tip: str, control: Control) -> Control:
+        caption = label(name)
+        caption.setFixedWidth(_NAME_WIDTH)
+        control.setAccessibleName(name)
+        self.add(row(caption, control)).setToolTip(tip)
+        return control
+
+    def slider(self, name: str, value: Binding, scale: Scale, tip: str) -> Slider:
+        return self.named(name, tip, Slider(value, scale, self._dragging))
+
+    def choice(self, name: str, value: Binding, options: Mapping[str, Any], tip: str) -> Choice:
+        return self.named(name, tip, Choice(options, value))
+
+    def check(self, name: str, value: Binding, tip: str) -> QCheckBox:
+        return self.add(check_box(name, tip, value))
+
+    def range_slider(self, name: str, value: Binding, scale: Scale, tip: str) -> RangeSlider:
+        slider = self.add(RangeSlider(value, scale, self._dragging))
+        slider.setAccessibleName(name)
+        slider.setToolTip(tip)
+        return slider
