@@ -1,0 +1,1 @@
+"""The document: a source light field, its non-destructive edits and the project file."""
