@@ -1,0 +1,142 @@
+"""Finding the white image that suits a picture."""
+
+import re
+import tarfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from lfviewer.errors import FileError
+from lfviewer.formats.files import Entry, children, reading, size_of
+from lfviewer.formats.lytro.container import MAX_CHUNKS, Span, read_container
+from lfviewer.formats.lytro.picture import RawPicture
+from lfviewer.formats.lytro.sensor import Sensor
+
+_LEVELS_UP, _LEVELS_DOWN, _MAX_FOLDERS = 3, 3, 200
+# Walking every folder above a picture would be slow, and makes macOS ask for permissions.
+_LIKELY_FOLDER = re.compile(
+    r"^cal$|caldata|calib|cameras?$|lytro|pair|unitdata|white|^(sn-)?[ab]\d{6,}", re.IGNORECASE
+)
+_WHITE_FILE = re.compile(r"mod_\d+\.(raw|txt)$", re.IGNORECASE)
+_F01_ARCHIVE = re.compile(r"data\.c\.\d+", re.IGNORECASE)
+_ILLUM_ARCHIVE = re.compile(r"cal.*\.tar", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class WhiteImage:
+    """A picture of an evenly lit diffuser, taken at the factory."""
+
+    name: str
+    sensor: Sensor
+    packed: bytes
+
+
+def find_white_image(picture: RawPicture) -> WhiteImage | None:
+    """The embedded one, or the same camera's at the nearest zoom and focus.
+
+    Files nearby are not what the user asked for, so a damaged one is passed over.
+    """
+    if picture.embedded_white:
+        picture.sensor.check_fits(picture.embedded_white)
+        return WhiteImage("embedded white image", picture.sensor, picture.embedded_white.read())
+    folders = islice(_folders_near(picture.file), _MAX_FOLDERS)
+    candidates = [found for folder in folders for found in _candidates(folder, picture)]
+    for best in sorted(candidates, key=lambda candidate: candidate.mismatch):
+        with suppress(FileError):
+            return WhiteImage(f"white image {best.name}", best.sensor, best.pixels.read())
+    return None
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    name: str
+    sensor: Sensor
+    pixels: Span
+    mismatch: tuple[float, ...]
+
+
+def _candidates(folder: Entry, picture: RawPicture) -> Iterator[_Candidate]:
+    files = {name.upper(): span for name, span in _calibration_files(folder)}
+    for name, description in files.items():
+        pixels_name = name.removesuffix(".TXT") + ".RAW"
+        if name.endswith(".TXT") and (found := _WHITE_FILE.search(pixels_name)):
+            with suppress(FileError, KeyError):
+                yield from _if_suitable(found[0], description, files[pixels_name], picture)
+
+
+def _if_suitable(
+    name: str, description: Span, pixels: Span, picture: RawPicture
+) -> Iterator[_Candidate]:
+    frame = description.read_metadata().part("master.picture.frameArray.0.frame")
+    metadata, serial = frame.part("metadata"), frame.text("privateMetadata.camera.serialNumber")
+    sensor = Sensor.described_by(metadata)
+    sensor.check_fits(pixels)
+    other_camera = serial and picture.serial and serial.upper() != picture.serial.upper()
+    if other_camera or (sensor.shape, sensor.tile) != (picture.sensor.shape, picture.sensor.tile):
+        return
+    zoom, focus = (
+        abs(metadata.number(key) - picture.metadata.number(key, default=0))
+        for key in ("devices.lens.zoomStep", "devices.lens.focusStep")
+    )
+    # An F01 has two exposures for each setting, and the longer one has less noise.
+    exposure = metadata.number("devices.shutter.frameExposureDuration", default=0)
+    yield _Candidate(name, sensor, pixels, (zoom, focus, -exposure))
+
+
+def _folders_near(file: Entry) -> Iterator[Entry]:
+    """Nearest first: the folder of `file`, those above it, and likely ones below each."""
+    folder, came_from = file.parent, file
+    for level in range(_LEVELS_UP + 1):
+        yield folder
+        for entry in _listing(folder):
+            if entry.name != came_from.name and (level == 0 or _LIKELY_FOLDER.search(entry.name)):
+                yield from _likely_folders(entry, _LEVELS_DOWN)
+        folder, came_from = folder.parent, folder
+
+
+def _likely_folders(entry: Entry, levels: int) -> Iterator[Entry]:
+    if not (inside := _listing(entry)):
+        return
+    yield entry
+    for child in inside:
+        if levels > 1 and _LIKELY_FOLDER.search(child.name):
+            yield from _likely_folders(child, levels - 1)
+
+
+def _listing(entry: Entry) -> list[Entry]:
+    """Empty for a file, or a folder that cannot be read."""
+    with suppress(FileError), reading(entry):
+        if entry.is_dir():
+            return sorted(children(entry), key=str)
+    return []
+
+
+def _calibration_files(folder: Entry) -> Iterator[tuple[str, Span]]:
+    """Loose files and the members of archives. An F01 splits its set over several archives."""
+    for file in _listing(folder):
+        with suppress(FileError):
+            if _WHITE_FILE.search(file.name):
+                yield file.name, Span(file, 0, size_of(file))
+            elif _F01_ARCHIVE.fullmatch(file.name):
+                yield from _container_members(file)
+            elif _ILLUM_ARCHIVE.fullmatch(file.name):
+                yield from _tar_members(file)
+
+
+def _container_members(file: Entry) -> Iterator[tuple[str, Span]]:
+    container = read_container(file)
+    for member in container.table.parts("files"):
+        if span := container.chunk(member, "dataRef"):
+            yield member.text("name"), span
+
+
+def _tar_members(file: Entry) -> Iterator[tuple[str, Span]]:
+    with (
+        reading(file),
+        suppress(tarfile.TarError),
+        file.open("rb") as stream,
+        tarfile.open(fileobj=stream, mode="r:") as archive,
+    ):
+        for member in islice(archive, MAX_CHUNKS):
+            yield f"{file.name}/{member.name}", Span(file, member.offset_data, member.size)

@@ -1,0 +1,40 @@
+"""From the sensor's colours to sRGB."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from lfviewer.formats.lytro.picture import RawPicture
+from lfviewer.formats.lytro.sensor import per_colour
+from lfviewer.pixels import linear_to_srgb
+
+
+@dataclass(frozen=True, eq=False)
+class Colour:
+    """`gains` balance the 2×2 Bayer tile, and `matrix` takes balanced RGB to linear sRGB."""
+
+    gains: np.ndarray
+    matrix: np.ndarray
+
+    @classmethod
+    def of(cls, picture: RawPicture) -> "Colour":
+        metadata = picture.metadata
+        gains = per_colour(picture.sensor.tile, metadata, "image.color.whiteBalanceGain", 0.1, 10)
+        key = "image.color.ccm" if metadata.parts("image.color.ccm") else _F01_MATRIX
+        matrix = [metadata.number(f"{key}.{index}", -10, 10) for index in range(9)]
+        # With no gain below 1, a pixel that is full in every colour comes out white.
+        return cls(gains / gains.min(), np.reshape(matrix, (3, 3)))
+
+    def to_srgb(self, balanced: np.ndarray) -> np.ndarray:
+        """uint16 linear RGB, clipped at white, as float32 sRGB in 0..1."""
+        return _srgb_curve().take(cv2.transform(balanced, self.matrix))
+
+
+_F01_MATRIX = "image.color.ccmRgbToSrgbArray"
+
+
+@cache
+def _srgb_curve() -> np.ndarray:
+    return linear_to_srgb(np.linspace(0, 1, 2**16)).astype(np.float32)

@@ -1,0 +1,98 @@
+"""One exposure of the sensor: packed Bayer pixels and what they mean."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lfviewer.errors import FileError
+from lfviewer.formats.lytro.container import Span
+from lfviewer.formats.lytro.metadata import Metadata
+
+MIN_SIDE, MAX_SIDE = 256, 10_000
+
+_PACKINGS = ((12, "big"), (10, "little"))
+_TILES = {
+    "r": (("r", "gr"), ("gb", "b")),
+    "gr": (("gr", "r"), ("b", "gb")),
+    "gb": (("gb", "b"), ("r", "gr")),
+    "b": (("b", "gb"), ("gr", "r")),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Sensor:
+    """`tile` names the colours of the top left 2×2 pixels. `black` and `white` are 2×2 too."""
+
+    shape: tuple[int, int]
+    bits: int
+    tile: tuple[tuple[str, str], tuple[str, str]]
+    black: np.ndarray
+    white: np.ndarray
+
+    @classmethod
+    def described_by(cls, metadata: Metadata) -> "Sensor":
+        height, width = (
+            int(metadata.number(f"image.{side}", MIN_SIDE, MAX_SIDE))
+            for side in ("height", "width")
+        )
+        raw = metadata.part("image.rawDetails", "image")
+        bits = int(raw.number("pixelPacking.bitsPerPixel"))
+        tile = _TILES.get(raw.text("mosaic.upperLeftPixel"))
+        known_packing = (bits, raw.text("pixelPacking.endianness")) in _PACKINGS
+        if not known_packing or tile is None or width % 4 or height % 2:
+            raise FileError(metadata.file, "its pixels are not packed as an F01's or an Illum's")
+        full = 2**bits
+        black = per_colour(tile, raw, "pixelFormat.black", 0, full / 4)
+        white = per_colour(tile, raw, "pixelFormat.white", full / 2, full)
+        return cls((height, width), bits, tile, black, white)
+
+    def check_fits(self, pixels: Span) -> None:
+        height, width = self.shape
+        needed = height * width * self.bits // 8
+        if pixels.length != needed:
+            raise FileError(
+                str(pixels.file),
+                f"is damaged: {width}×{height} pixels take {needed:,} bytes, "
+                f"and it holds {pixels.length:,}",
+            )
+
+    def unpack(self, packed: bytes) -> np.ndarray:
+        """The uint16 Bayer mosaic, less the black level."""
+        unpack_rows = _unpack_12_bits if self.bits == 12 else _unpack_10_bits
+        rows = np.frombuffer(packed, np.uint8).reshape(self.shape[0], -1)
+        mosaic = np.empty(self.shape, np.uint16)
+        black = spread(self.black.astype(np.uint16), (_CACHED_ROWS, self.shape[1]))
+        for top in range(0, len(rows), _CACHED_ROWS):
+            band = mosaic[top : top + _CACHED_ROWS]
+            unpack_rows(rows[top : top + _CACHED_ROWS].ravel(), band.ravel())
+            np.maximum(band, black[: len(band)], out=band)
+            band -= black[: len(band)]
+        return mosaic
+
+
+_CACHED_ROWS = 32
+
+
+def per_colour(
+    tile: tuple[tuple[str, str], ...], metadata: Metadata, key: str, low: float, high: float
+) -> np.ndarray:
+    """The numbers under `key` for r, gr, gb and b, laid out as the 2×2 `tile`."""
+    values = [[metadata.number(f"{key}.{colour}", low, high) for colour in row] for row in tile]
+    return np.array(values, np.float32)
+
+
+def spread(tile: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """2×2 values repeated over a mosaic of `shape`."""
+    return np.tile(tile, (shape[0] // 2, shape[1] // 2))
+
+
+def _unpack_12_bits(packed: np.ndarray, pixels: np.ndarray) -> None:
+    first, shared, last = (packed[start::3].astype(np.uint16) for start in range(3))
+    pixels[0::2] = first << 4 | shared >> 4
+    pixels[1::2] = (shared & 15) << 8 | last
+
+
+def _unpack_10_bits(packed: np.ndarray, pixels: np.ndarray) -> None:
+    low_pairs = packed[4::5].astype(np.uint16)
+    for place in range(4):
+        pixels[place::4] = packed[place::5].astype(np.uint16) << 2 | low_pairs >> 2 * place & 3
