@@ -112,8 +112,7 @@ def _edit_views(editor: _ViewEditor) -> Job[LightField]:
             yield Progress("Applying edits", done / framing.valid.size)
     finally:
         pool.shutdown(cancel_futures=True)
-    truth = framing.ground_truth()
-    return LightField(views, framing.valid, framing.calibration(), truth, source.origin)
+    return framing.light_field(views)
 
 
 def _develop(picture: np.ndarray, edits: Edits, disparity: np.ndarray | None) -> np.ndarray:

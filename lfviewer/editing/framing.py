@@ -92,13 +92,19 @@ class Framing:
         framed = resize(self.cut_disparity(disparity, self.centre_camera), self.edits.scale)
         return (framed - self.edits.zero_plane) * self.edits.scale
 
-    def ground_truth(self) -> np.ndarray | None:
+    def light_field(self, views: np.ndarray) -> LightField:
+        """Edited `views`, with all else that is known of the source kept true."""
+        return LightField(
+            views, self.valid, self._calibration(), self._ground_truth(), self.source.origin
+        )
+
+    def _ground_truth(self) -> np.ndarray | None:
         # Another camera sees surfaces whose true disparity is unknown.
         if self.source.ground_truth is None or any(self.centre_camera):
             return None
         return self.disparity(self.source.ground_truth)
 
-    def calibration(self) -> Calibration | None:
+    def _calibration(self) -> Calibration | None:
         before = self.source.calibration
         if before is None:
             return None
