@@ -1,0 +1,107 @@
+"""The flicker check: a video that walks through the views, alone or beside other results."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from lfviewer.errors import InputError
+from lfviewer.export.routes import Route, route_views
+from lfviewer.export.targets import checked_target
+from lfviewer.export.video import VIDEO_SUFFIXES, check_timing, video_job
+from lfviewer.focus.renderer import disparity_job
+from lfviewer.geometry.visibility import visibility
+from lfviewer.geometry.warping import warp_view
+from lfviewer.jobs import Job, Progress, portion
+from lfviewer.lightfield import LightField, ViewIndex
+from lfviewer.pixels import to_integer
+
+MAX_SIDE_BY_SIDE = 3
+
+
+def flicker_video_job(
+    fields: Sequence[LightField],
+    path: str | Path,
+    *,
+    route: Route = "double-snake",
+    labels: Sequence[str] = (),
+    compensate: bool = False,
+    disparity: np.ndarray | None = None,
+    fps: float | None = None,
+    overwrite: bool = False,
+) -> Job[Path]:
+    """One frame a view, with `fields` side by side above their `labels`. The original goes first.
+
+    With `compensate` each view is warped to the centre, so that a perfect result stands still.
+    That uses the first field's ground truth, else `disparity`, else an estimate.
+    """
+    path = checked_target(path, VIDEO_SUFFIXES, overwrite, *fields)
+    shared = _shared_views(fields, labels)
+    views = route_views(shared, route)
+    fps = min(max(2 * max(shared.grid), 6), 30) if fps is None else fps
+    check_timing(max(len(views), 2), fps)
+    yield Progress("Preparing the video", 0.0)
+    if compensate:
+        known = disparity if shared.ground_truth is None else shared.ground_truth
+        disparity = yield from portion(disparity_job(fields[0], known), 0, 0.3)
+    captions = [_captions(labels, *shared.view_shape)] if labels else []
+    pictures = (
+        _Steadied(fields, shared, disparity) if compensate and disparity is not None else None
+    )
+
+    def draw(view: ViewIndex) -> np.ndarray:
+        row = pictures.at(view) if pictures else [lf.views[view] for lf in fields]
+        return np.vstack([np.hstack([to_integer(picture) for picture in row]), *captions])
+
+    job = video_job(path, views, draw, fps, overwrite)
+    return (yield from portion(job, 0.3 if compensate else 0, 1))
+
+
+def _shared_views(fields: Sequence[LightField], labels: Sequence[str]) -> LightField:
+    """The first field, keeping only the views that are valid in all."""
+    if not 1 <= len(fields) <= MAX_SIDE_BY_SIDE:
+        raise InputError(f"a video shows 1 to {MAX_SIDE_BY_SIDE} light fields, not {len(fields)}")
+    if labels and len(labels) != len(fields):
+        raise InputError(f"{len(fields)} light fields need as many labels, not {len(labels)}")
+    for other in fields[1:]:
+        if other.views.shape != fields[0].views.shape:
+            raise InputError(f"only light fields of one size go side by side: {fields[0]}, {other}")
+    return replace(fields[0], valid=np.logical_and.reduce([lf.valid for lf in fields]))
+
+
+class _Steadied:
+    """Views warped to the centre. Where a view cannot see a pixel, the centre's own shows."""
+
+    def __init__(
+        self, fields: Sequence[LightField], shared: LightField, disparity: np.ndarray
+    ) -> None:
+        self._fields, self._disparity = fields, disparity
+        self._centres = self._warped(shared.nearest_valid(*shared.centre))
+
+    def at(self, view: ViewIndex) -> list[np.ndarray]:
+        hidden = ~visibility(self._disparity, self._fields[0].offset(view))
+        pictures = self._warped(view)
+        for picture, centre in zip(pictures, self._centres, strict=True):
+            picture[hidden] = centre[hidden]
+        return pictures
+
+    def _warped(self, view: ViewIndex) -> list[np.ndarray]:
+        # A softer kernel would blur each view by its own amount, which looks like flicker.
+        return [
+            warp_view(lf.views[view], lf.offset(view), self._disparity, cv2.INTER_LANCZOS4)
+            for lf in self._fields
+        ]
+
+
+def _captions(labels: Sequence[str], height: int, width: int) -> np.ndarray:
+    """A dark strip with one label under each picture."""
+    size = max(10, min(height, width) // 28)
+    font = ImageFont.load_default(size)
+    strips = [Image.new("RGB", (width, 2 * size), (24, 25, 28)) for _ in labels]
+    for strip, label in zip(strips, labels, strict=True):
+        line = " ".join(label.split())
+        ImageDraw.Draw(strip).text((width / 2, size), line, (225, 227, 232), font, "mm")
+    return np.hstack([np.asarray(strip) for strip in strips])

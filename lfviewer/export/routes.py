@@ -1,0 +1,68 @@
+"""Orders in which a flicker check visits the views."""
+
+from collections.abc import Callable
+from itertools import groupby
+from math import atan2, cos, sin, tau
+from typing import Literal
+
+import numpy as np
+
+from lfviewer.errors import InputError
+from lfviewer.focus.aperture import viewpoint_limits
+from lfviewer.lightfield import LightField, ViewIndex
+
+Route = Literal["double-snake", "spiral", "circle"]
+
+
+def route_views(lf: LightField, route: Route) -> list[ViewIndex]:
+    """The valid views along `route`, which ends where it began or next to it, so that it loops."""
+    if route not in _ROUTES:
+        raise InputError(f"the route must be one of {', '.join(_ROUTES)}, not {route!r}")
+    return [view for view in _ROUTES[route](lf) if lf.valid[view]]
+
+
+def _double_snake(lf: LightField) -> list[ViewIndex]:
+    """Along the rows, then back along the columns, which exposes one-way consistency."""
+    grid = np.moveaxis(np.indices(lf.grid), 0, -1)
+    ends_on_the_right = lf.grid[0] % 2
+    back = grid[::-1, ::-1] if ends_on_the_right else grid[::-1]
+    return _snake(grid) + _snake(back.swapaxes(0, 1))
+
+
+def _snake(lines: np.ndarray) -> list[ViewIndex]:
+    turned = (line[::-1] if number % 2 else line for number, line in enumerate(lines))
+    return [(row, col) for line in turned for row, col in line.tolist()]
+
+
+def _spiral(lf: LightField) -> list[ViewIndex]:
+    """Out from the centre, ring by ring, and in again."""
+
+    def ring_and_angle(view: ViewIndex) -> tuple[int, float]:
+        down, across = lf.offset(view)
+        # Each ring ends on its top right corner, next to where the following one starts.
+        return max(abs(down), abs(across)), (atan2(down, across) + tau / 8 - 1e-6) % tau
+
+    outward = sorted(lf.valid_views(), key=ring_and_angle)
+    return outward + outward[-2:0:-1]
+
+
+def _circle(lf: LightField) -> list[ViewIndex]:
+    steps = 8 * max(lf.grid)
+    places = (np.add(lf.centre, viewpoint) for viewpoint in orbit(lf, steps))
+    views = [view for view, _ in groupby(lf.nearest_valid(*place) for place in places)]
+    return views[:-1] if len(views) > 1 and views[0] == views[-1] else views
+
+
+def orbit(lf: LightField, steps: int) -> list[tuple[float, float]]:
+    """Viewpoints around the widest ellipse that the valid views hold."""
+    low, high = np.array(viewpoint_limits(lf))
+    (row, col), (tall, wide) = ((high + low) / 2).tolist(), ((high - low) / 2).tolist()
+    angles = (tau * step / steps for step in range(steps))
+    return [(row + tall * sin(angle), col + wide * cos(angle)) for angle in angles]
+
+
+_ROUTES: dict[Route, Callable[[LightField], list[ViewIndex]]] = {
+    "double-snake": _double_snake,
+    "spiral": _spiral,
+    "circle": _circle,
+}
