@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lfviewer.cli import window
+from lfviewer.cli import editing, window
 from lfviewer.errors import LfviewerError, OutputExistsError
 
 app = typer.Typer(
@@ -19,6 +19,9 @@ app = typer.Typer(
 )
 
 app.command("open")(window.open_window)
+app.command()(editing.edit)
+app.command()(editing.render)
+app.command()(editing.apply)
 
 _INTERRUPTED = 130
 

@@ -14,7 +14,6 @@ import numpy as np
 from lfviewer.editing.edits import Edits
 from lfviewer.editing.resampling import resize, shifted_window, turn
 from lfviewer.errors import InputError
-from lfviewer.geometry.visibility import view_disparity
 from lfviewer.geometry.warping import Offset, displacement
 from lfviewer.lightfield import Calibration, LightField, ViewIndex
 
@@ -82,6 +81,8 @@ class Framing:
 
     def cut_disparity(self, disparity: np.ndarray, camera: Offset) -> np.ndarray:
         """The source centre's `disparity` as `camera` sees it, framed, in the source's units."""
+        from lfviewer.geometry.visibility import view_disparity  # numba would slow the start
+
         if disparity.shape != self.source.view_shape:
             raise InputError(f"disparity must have one view's shape {self.source.view_shape}")
         disparity = disparity.astype(np.float32, copy=False)
