@@ -1,5 +1,6 @@
 """Files on disk and files in a zip archive, read alike."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ from lfviewer.formats.limits import check_expansion, check_memory
 
 Entry = Path | zipfile.Path
 """A file or a folder. Within an archive, its text is `archive.zip/folder/name`."""
+
+_ENCRYPTED = 0x1
 
 
 @contextmanager
@@ -28,17 +31,17 @@ def reading(entry: Entry) -> Iterator[None]:
 
 def read_bytes(entry: Entry) -> bytes:
     with reading(entry):
-        if isinstance(entry, zipfile.Path):
-            member = entry.root.getinfo(entry.at)
-            check_expansion(str(entry), member.compress_size, member.file_size)
         check_memory(str(entry), size_of(entry))
         return entry.read_bytes()
 
 
 def size_of(file: Entry) -> int:
+    """The length in bytes. A member of an archive that is a decompression bomb is refused."""
     with reading(file):
         if isinstance(file, zipfile.Path):
-            return file.root.getinfo(file.at).file_size
+            member = file.root.getinfo(file.at)
+            check_expansion(str(file), member.compress_size, member.file_size)
+            return member.file_size
         return file.stat().st_size
 
 
@@ -46,8 +49,40 @@ def children(folder: Entry) -> list[Entry]:
     """What a folder holds, without hidden files and the litter of file managers."""
     with reading(folder):
         entries: list[Entry] = list(folder.iterdir())
-    return [entry for entry in entries if not entry.name.startswith((".", "__MACOSX", "@eaDir"))]
+    shown = (entry for entry in entries if not entry.name.startswith((".", "__MACOSX", "@eaDir")))
+    return sorted(shown, key=_natural_order)
 
 
 def suffix(entry: Entry) -> str:
     return entry.suffix.lower()
+
+
+def child_named(folder: Entry, name: str) -> Entry | None:
+    """The entry called `name`, in any letter case."""
+    return next((entry for entry in children(folder) if entry.name.lower() == name), None)
+
+
+@contextmanager
+def located(path: Path) -> Iterator[Entry]:
+    """The entry at `path`, where a zip archive counts as a folder."""
+    with reading(path):
+        archive = next(
+            (p for p in (path, *path.parents) if suffix(p) == ".zip" and p.is_file()), None
+        )
+        if archive is None:
+            path.stat()
+        opened = archive and zipfile.ZipFile(archive)
+    if archive is None or opened is None:
+        yield path
+        return
+    with opened:
+        if any(member.flag_bits & _ENCRYPTED for member in opened.infolist()):
+            raise FileError(archive, "is protected by a password: unpack it first")
+        entry = zipfile.Path(opened).joinpath(*path.relative_to(archive).parts)
+        if entry.at and not entry.exists():
+            raise FileError(path, "does not exist")
+        yield entry
+
+
+def _natural_order(entry: Entry) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), entry.name.lower()), entry.name

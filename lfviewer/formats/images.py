@@ -3,7 +3,8 @@
 import re
 import struct
 import zipfile
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
 from typing import IO
@@ -34,15 +35,18 @@ _HEADER_READERS: dict[bytes, type[ImageFile]] = {
 }
 _NETPBM = re.compile(rb"P[2356]" + rb"(?:\s|#[^\n]*\n)+([1-9]\d{0,9})" * 3 + rb"\s")
 _PNG_DEPTH_AT = 24
+_PNG_HEADER_END = 33
 
 
 @dataclass(frozen=True)
 class Header:
-    """`white` is the stored value of full brightness."""
+    """`white` is the stored value of full brightness. A PNG may state `linear` and `text`."""
 
     shape: tuple[int, int]
     white: int
     has_alpha: bool = False
+    linear: bool = False
+    text: dict[str, str] = field(default_factory=dict)
 
     @property
     def dtype(self) -> np.dtype:
@@ -65,6 +69,8 @@ def read_image(path: str | Entry, *, alpha: bool = False) -> np.ndarray:
     data = read_bytes(file)
     header = _checked_header(file, BytesIO(data))
     check_memory(str(file), header.decoded_bytes)
+    if data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0:
+        raise FileError(str(file), "is cut short: the end of the picture is missing")
     keep_alpha = alpha and header.has_alpha
     flags = cv2.IMREAD_UNCHANGED if keep_alpha else cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
@@ -101,6 +107,13 @@ def encode_image(path: Path, pixels: np.ndarray) -> bytes:
     return encoded.tobytes()
 
 
+def with_text(png: bytes, key: str, text: str) -> bytes:
+    """`png` with a text chunk after its header. OpenCV writes none."""
+    chunk = b"tEXt" + f"{key}\0{text}".encode("latin-1")
+    framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return b"".join((png[:_PNG_HEADER_END], framed, memoryview(png)[_PNG_HEADER_END:]))
+
+
 def _checked_header(file: Entry, stream: IO[bytes]) -> Header:
     header = _parse_header(file, stream)
     height, width = header.shape
@@ -129,4 +142,10 @@ def _parse_header(file: Entry, stream: IO[bytes]) -> Header:
     bits = start[_PNG_DEPTH_AT] if picture.format == "PNG" else 8
     if isinstance(picture, TiffImagePlugin.TiffImageFile):
         bits = np.max(picture.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, 1))
-    return Header(picture.size[::-1], 65535 if bits > 8 else 255, picture.mode == "RGBA")
+    return Header(
+        (picture.height, picture.width),
+        65535 if bits > 8 else 255,
+        picture.mode == "RGBA",
+        picture.info.get("gamma") == 1,
+        {str(key): value for key, value in picture.info.items() if isinstance(value, str)},
+    )

@@ -1,74 +1,128 @@
 """Opening whatever holds a light field."""
 
-import configparser
-import math
-import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from lfviewer.errors import FileError
-from lfviewer.formats.files import children, read_bytes, suffix
-from lfviewer.formats.images import SUFFIXES, read_image
-from lfviewer.formats.pfm import read_pfm
-from lfviewer.jobs import Job, Progress, finish
-from lfviewer.lightfield import Calibration, LightField, Orientation, Origin
+from lfviewer.formats import images, variables
+from lfviewer.formats.arrays import read_arrays
+from lfviewer.formats.discovery import RAW_SUFFIXES, Scene, find_scenes, scene_of
+from lfviewer.formats.files import Entry, located, suffix
+from lfviewer.formats.folders import read_folder
+from lfviewer.formats.miniatures import lit_views, shrink
+from lfviewer.formats.orientation import find_orientation, turn_in_place
+from lfviewer.formats.pictures import read_picture
+from lfviewer.formats.stored import CentreView, Stored
+from lfviewer.jobs import Job, Progress, finish, portion
+from lfviewer.lightfield import LightField, Orientation, Origin
+from lfviewer.pixels import to_integer
 
-
-@dataclass(frozen=True)
-class CentreView(Progress):
-    """The centre view, ready before the others."""
-
-    image: np.ndarray
+_READ = 0.95
+_THUMBNAIL_PIXELS = 400 * 400
 
 
 class SeveralScenesError(FileError):
-    """A folder or archive holds several light fields. Each of `scenes` can be opened."""
+    """A folder or archive holds several light fields. `load` opens each of `scenes`."""
 
     def __init__(self, path: Path, scenes: list[Path]) -> None:
-        super().__init__(path, f"holds {len(scenes)} light fields")
+        names = [str(scene.relative_to(path)) for scene in scenes[:5]] + ["…"] * (len(scenes) > 5)
+        super().__init__(path, f"holds {len(scenes)} light fields; choose one: {', '.join(names)}")
         self.scenes = scenes
 
 
 def load(path: str | Path, orientation: Orientation | None = None) -> LightField:
+    """Open a folder of views, one of those views, a zip archive or a light-field file.
+
+    `orientation` says how to turn the grid as it is stored. Without it the pixels decide.
+    """
     return finish(load_job(path, orientation))
 
 
-def thumbnail(path: str | Path) -> np.ndarray:
-    return next(step.image for step in load_job(path) if isinstance(step, CentreView))
-
-
 def load_job(path: str | Path, orientation: Orientation | None = None) -> Job[LightField]:
-    path = Path(path)
-    families: dict[str, list] = {}
-    for file in sorted(children(path), key=str):
-        if suffix(file) in SUFFIXES:
-            families.setdefault(re.sub(r"-?[\d.]+", "#", file.name), []).append(file)
-    files = max(families.values(), key=len, default=[])
-    side = math.isqrt(len(files))
-    if side < 2 or side * side != len(files):
-        raise FileError(path, "holds no light field")
-    centre = read_image(files[side // 2 * (side + 1)])
-    yield CentreView("Reading views", 0, centre)
-    views = np.empty((side, side, *centre.shape), centre.dtype)
-    for index, file in enumerate(files):
-        views[divmod(index, side)] = read_image(file)
-        yield Progress("Reading views", (index + 1) / len(files))
-    truth, calibration = path / "gt_disp_lowres.pfm", None
-    if (path / "parameters.cfg").exists():
-        cfg = configparser.ConfigParser()
-        cfg.read_string(read_bytes(path / "parameters.cfg").decode("utf-8-sig"))
-        lens, rig = cfg["intrinsics"], cfg["extrinsics"]
-        calibration = Calibration(
-            float(lens["focal_length_mm"]) * max(centre.shape) / float(lens["sensor_size_mm"]),
-            float(rig["baseline_mm"]) / 1000,
-            float(rig["focus_distance_m"]),
-        )
-    return LightField(
-        views,
-        None,
-        calibration,
-        read_pfm(truth) if truth.exists() else None,
-        Origin(path, "view folder"),
+    """`load` as a job, which yields a `CentreView` as early as it can."""
+    with _only_scene(Path(path)) as scene:
+        stored = yield from portion(_read(scene), 0, _READ)
+    yield Progress("Finding the orientation", _READ)
+    lf, reason = stored.lf, "as you chose"
+    if not stored.certainty:
+        lit = lf.valid & lit_views(lf.views)
+        lf = replace(lf, valid=lit) if lit.any() else lf
+    if orientation is None and stored.certainty:
+        orientation, reason = stored.convention, stored.certainty
+    elif orientation is None:
+        orientation, reason = find_orientation(lf, stored.convention)
+    origin = Origin(scene.path, stored.format, orientation, reason)
+    return replace(turn_in_place(lf, orientation), origin=origin)
+
+
+def thumbnail(path: str | Path) -> np.ndarray:
+    """A small uint8 RGB picture of a scene. Of a view folder only one view is decoded."""
+    with _only_scene(Path(path)) as scene:
+        if suffix(scene.entry) in RAW_SUFFIXES:
+            from lfviewer.formats import lytro
+
+            return lytro.thumbnail(scene.entry)
+        with closing(_read(scene)) as job:
+            image = next(step.image for step in job if isinstance(step, CentreView))
+    return to_integer(shrink(image, _THUMBNAIL_PIXELS))
+
+
+@contextmanager
+def _only_scene(path: Path) -> Iterator[Scene]:
+    with located(path.expanduser().absolute()) as entry:
+        scene = _scene_at(entry)
+        if isinstance(scene.entry, Path) and not scene.views and suffix(scene.entry) == ".zip":
+            with _only_scene(scene.entry) as inner:
+                yield inner
+        else:
+            yield scene
+
+
+def _scene_at(entry: Entry) -> Scene:
+    if entry.is_dir():
+        scenes = find_scenes(entry)
+        if len(scenes) > 1:
+            raise SeveralScenesError(Path(str(entry)), [scene.path for scene in scenes])
+        if not scenes:
+            raise FileError(
+                str(entry),
+                "holds no light field: no numbered views, and no Lytro, ESLF or array file",
+            )
+        return scenes[0]
+    if suffix(entry) in images.SUFFIXES:
+        return scene_of(entry) or Scene(entry)
+    if suffix(entry) in (".cfg", ".json", ".pfm"):
+        return _scene_at(entry.parent)
+    return Scene(entry)
+
+
+def _read(scene: Scene) -> Job[Stored]:
+    file = scene.entry
+    if scene.views:
+        return (yield from read_folder(scene.views))
+    if suffix(file) in RAW_SUFFIXES:
+        return (yield from _read_raw(file))
+    if suffix(file) not in images.SUFFIXES + variables.SUFFIXES:
+        known = ", ".join((*RAW_SUFFIXES, *variables.SUFFIXES, ".zip"))
+        raise FileError(str(file), f"is not a light field: open a folder, a picture or {known}")
+    yield Progress(f"Reading {file.name}", 0)
+    stored = read_picture(file) if suffix(file) in images.SUFFIXES else read_arrays(file)
+    yield CentreView(
+        "Reading views", 1, stored.lf.views[stored.lf.nearest_valid(*stored.lf.centre)].copy()
+    )
+    return stored
+
+
+def _read_raw(file: Entry) -> Job[Stored]:
+    from lfviewer.formats import lytro
+
+    lf = yield from lytro.decode_job(file)
+    return Stored(
+        lf,
+        lf.origin.format if lf.origin else "Lytro picture",
+        certainty="the camera's optics give it",
     )

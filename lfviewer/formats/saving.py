@@ -1,26 +1,104 @@
 """Writing a light field so that it reads back identical."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from lfviewer.formats.images import encode_image
+import numpy as np
+
+from lfviewer.errors import FileError
+from lfviewer.formats import eslf, images, mosaics, variables
+from lfviewer.formats.arrays import TRUTH_NAME, VIEWS_NAME
+from lfviewer.formats.discovery import RAW_SUFFIXES, scene_of
+from lfviewer.formats.folder_writing import check_folder, write_folder
+from lfviewer.formats.limits import MAX_PICTURE_PIXELS
+from lfviewer.formats.record import KEY, record_text
 from lfviewer.jobs import Job, Progress, finish
 from lfviewer.lightfield import LightField
 from lfviewer.outputs import atomic_output, check_output
 
+_MAX_MAT_BYTES = 2**31 - 2**10  # MATLAB's limit for one variable of a version 5 file
+_OTHER_FILES = (
+    *images.SUFFIXES,
+    *variables.SUFFIXES,
+    *RAW_SUFFIXES,
+    ".zip",
+    ".mp4",
+    ".gif",
+    ".pfm",
+)
+
 
 def save(lf: LightField, path: str | Path, overwrite: bool = False) -> None:
+    """Write `name.npz`, `name.mat`, `name_eslf.png`, a mosaic `name.png`, or a folder of views.
+
+    `overwrite` consents to replacing a file, or the files of an earlier save in a folder.
+    """
     finish(save_job(lf, path, overwrite))
+
+
+def save_job(lf: LightField, path: str | Path, overwrite: bool = False) -> Job[None]:
+    """`save` as a job. Closing it early leaves the destination as it was."""
+    path = Path(path).expanduser()
+    check_destination(lf, path, overwrite)
+    if path.suffix.lower() not in _WRITERS:
+        yield from write_folder(lf, path, overwrite)
+        return
+    with atomic_output(path, overwrite=overwrite) as draft:
+        yield Progress(f"Writing {path.name}", 0)
+        _WRITERS[path.suffix.lower()](lf, draft)
+        yield Progress(f"Writing {path.name}", 1)
 
 
 def check_destination(lf: LightField, path: str | Path, overwrite: bool = False) -> None:
     """Refuse, before long work starts, what `save` would refuse."""
-    check_output(Path(path), overwrite=overwrite, source=lf.origin and lf.origin.path)
+    path = Path(path).expanduser()
+    suffix = path.suffix.lower()
+    if suffix in _OTHER_FILES and suffix not in _WRITERS:
+        raise FileError(path, "a light field is saved as a folder, or as .png, .mat or .npz")
+    if suffix == ".png" and lf.views.size // 3 > MAX_PICTURE_PIXELS:
+        raise FileError(path, "this light field is too large for one picture: use a folder or .npz")
+    if suffix == ".mat" and lf.views.nbytes > _MAX_MAT_BYTES:
+        raise FileError(path, "this light field passes MATLAB's 2 GB: use a folder or .npz")
+    if lf.origin and suffix == ".png" and path.is_file():
+        scene = scene_of(path.resolve())
+        if scene and scene.path.resolve() == lf.origin.path.resolve():
+            raise FileError(path, "belongs to the source light field, which is never replaced")
+    check_output(path, overwrite=True, source=lf.origin.path if lf.origin else None)
+    if suffix not in _WRITERS:
+        check_folder(lf, path)
+    check_output(path, overwrite=overwrite)
 
 
-def save_job(lf: LightField, path: str | Path, overwrite: bool = False) -> Job[None]:
-    check_destination(lf, path, overwrite)
-    with atomic_output(Path(path), overwrite=overwrite, folder=True) as draft:
-        for done, (row, col) in enumerate(lf.valid_views()):
-            file = draft / f"view_{row:02}_{col:02}.png"
-            file.write_bytes(encode_image(file, lf.views[row, col]))
-            yield Progress("Writing views", done / lf.valid.sum())
+def _write_picture(lf: LightField, file: Path) -> None:
+    if "eslf" in file.stem.lower():
+        picture, name = eslf.join_eslf(lf.views), eslf.FORMAT
+    else:
+        picture, name = mosaics.join_mosaic(lf.views), mosaics.FORMAT
+    file.write_bytes(
+        images.with_text(images.encode_image(file, picture), KEY, record_text(lf, name))
+    )
+
+
+def _write_npz(lf: LightField, file: Path) -> None:
+    with file.open("wb") as stream:
+        np.savez(stream, **_arrays(lf, "NumPy archive"))
+
+
+def _write_mat(lf: LightField, file: Path) -> None:
+    from scipy.io import savemat
+
+    with file.open("wb") as stream:
+        savemat(stream, _arrays(lf, "MATLAB file"))
+
+
+def _arrays(lf: LightField, format_name: str) -> dict[str, Any]:
+    truth = {} if lf.ground_truth is None else {TRUTH_NAME: lf.ground_truth}
+    return {VIEWS_NAME: lf.views, KEY: record_text(lf, format_name), **truth}
+
+
+_WRITERS: dict[str, Callable[[LightField, Path], None]] = {
+    ".png": _write_picture,
+    ".npz": _write_npz,
+    ".mat": _write_mat,
+}

@@ -1,0 +1,132 @@
+"""Reading the light field among the arrays of a MATLAB, HDF5 or NumPy file."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from lfviewer.errors import FileError
+from lfviewer.formats import mosaics
+from lfviewer.formats.files import Entry
+from lfviewer.formats.layouts import counter_layouts
+from lfviewer.formats.limits import check_size
+from lfviewer.formats.naming import SIDECAR
+from lfviewer.formats.record import KEY, parse_record
+from lfviewer.formats.samples import looks_linear, unpack_views
+from lfviewer.formats.sequences import fold
+from lfviewer.formats.stored import Stored
+from lfviewer.formats.variables import Variables, open_variables, read_checked
+from lfviewer.lightfield import LightField, Orientation
+
+VIEWS_NAME = "LF"
+TRUTH_NAME = "disparity"
+
+_CHANNELS = (3, 4, 1)
+_MAX_GRID_SIDE = 32
+_LUMA_MOSAIC = "Hr_SAI_y"  # BasicLFSR's training files
+_OLD_HCI = ("GT_DEPTH", "dH", "focalLength", "shift")
+
+
+def read_arrays(file: Entry) -> Stored:
+    with open_variables(file) as (kind, variables):
+        name = _views_name(variables)
+        if name is None:
+            return _read_luma_mosaic(file, kind, variables)
+        if KEY in variables:
+            return _read_recorded(file, variables, name)
+        shape = variables[name].shape
+        axes, is_stack = _axes(shape)
+        rows, cols, height, width, _ = (shape[axis] if axis < len(shape) else 1 for axis in axes)
+        check_size(str(file), (rows, cols), (height, width))
+        array = read_checked(file, variables[name])
+        samples = array.reshape(*shape, *[1] * (5 - len(shape))).transpose(axes)
+        linear = kind == "MATLAB file" and _is_linear(samples, variables)
+        lf = unpack_views(file, samples, linear)
+        if is_stack:
+            complete = [one for one in counter_layouts(list(range(cols))) if one.size == cols]
+            lf = LightField(fold(lf.views[0], complete)[0])
+        lf = replace(lf, ground_truth=_truth(file, variables, lf))
+        convention = Orientation(reverse_columns="dH" in variables)
+        return Stored(lf, kind + ", linear" * linear, convention)
+
+
+def _views_name(variables: Variables) -> str | None:
+    """The largest array with the axes of a light field, unless it is named as depth or a mask."""
+    names = [
+        name
+        for name, variable in variables.items()
+        if len(variable.shape) in (4, 5) and variable.dtype.kind in "uif" and variable.nbytes
+        if len(variable.shape) == 4 or set(variable.shape) & set(_CHANNELS)
+    ]
+    return max(
+        names,
+        key=lambda name: (not SIDECAR.search(name), math.prod(variables[name].shape)),
+        default=None,
+    )
+
+
+def _axes(shape: tuple[int, ...]) -> tuple[list[int], bool]:
+    """Where row, column, y, x and channel lie, and whether the views are a plain sequence.
+
+    An axis that the array lacks is numbered as if it were added at the end.
+    """
+    if len(shape) == 4:
+        if shape[3] in _CHANNELS and shape[2] > _MAX_GRID_SIDE // 2:
+            return [4, 0, 1, 2, 3], True
+        if shape[1] == 3 and shape[0] >= 9:
+            return [4, 0, 2, 3, 1], True
+        shape = (*shape, 1)
+    # The picture's two axes lie together and are the longest; in a tiny field, the usual two.
+    y = max(range(4), key=lambda axis: (min(shape[axis : axis + 2]), axis == 2))
+    if min(shape[y : y + 2]) <= _MAX_GRID_SIDE // 2 and shape[4] in _CHANNELS:
+        y = 2
+    others = [axis for axis in range(5) if axis not in (y, y + 1)]
+    likeliest = sorted(others, key=lambda axis: (axis != y + 2, axis != 4, axis != y - 1))
+    options = [axis for axis in likeliest if shape[axis] in _CHANNELS]
+    if not options:
+        raise ValueError(f"no axis of an array of shape {shape} holds colours")
+    channel = min(options, key=lambda axis: shape[axis] != 3 and axis != 4)
+    return [*(axis for axis in others if axis != channel), y, y + 1, channel], False
+
+
+def _is_linear(samples: np.ndarray, variables: Variables) -> bool:
+    """LFToolbox, whose mark is the weight channel, gives a tone curve to corrected F01 files only."""
+    if samples.shape[4] != 4:
+        return False
+    if not any(name.startswith("DecodeOptions/") for name in variables):
+        return samples.dtype != np.uint8 and looks_linear(samples)
+    return samples.shape[0] > 11 or looks_linear(samples)
+
+
+def _truth(file: Entry, variables: Variables, lf: LightField) -> np.ndarray | None:
+    """The centre view's disparity in the files of the old and the new HCI benchmark."""
+    truth = None
+    if "LF/disp_lowres" in variables:
+        truth = read_checked(file, variables["LF/disp_lowres"])
+    elif all(name in variables for name in _OLD_HCI):
+        depth, baseline, focal_length, shift = (read_checked(file, variables[n]) for n in _OLD_HCI)
+        if depth.shape == lf.views.shape[:4] and depth[lf.centre].all():
+            truth = baseline * focal_length / depth[lf.centre] - shift
+    return truth.astype(np.float32) if truth is not None and truth.shape == lf.view_shape else None
+
+
+def _read_recorded(file: Entry, variables: Variables, name: str) -> Stored:
+    record = parse_record(str(read_checked(file, variables[KEY]).item()), file)
+    if variables[name].shape != (*record.grid, *record.view_shape, 3):
+        raise FileError(str(file), "its views do not have the size that its record gives")
+    views = unpack_views(file, read_checked(file, variables[name])).views
+    truth = read_checked(file, variables[TRUTH_NAME]) if TRUTH_NAME in variables else None
+    return record.stored(views, truth if truth is None else np.ascontiguousarray(truth))
+
+
+def _read_luma_mosaic(file: Entry, kind: str, variables: Variables) -> Stored:
+    if _LUMA_MOSAIC in variables:
+        picture = np.dstack([read_checked(file, variables[_LUMA_MOSAIC]).T] * 3)
+        if tiles := mosaics.find_tiles(picture):
+            return Stored(unpack_views(file, mosaics.split_mosaic(picture, tiles)), kind)
+    found = ", ".join(f"{name} {one.shape}" for name, one in list(variables.items())[:4])
+    raise FileError(
+        str(file),
+        "holds no light field: no array of numbers has the axes (rows, cols, height, width, 3). "
+        f"It holds {found or 'nothing'}",
+    )

@@ -1,0 +1,138 @@
+"""Finding the light fields in a folder, and the one that a picture belongs to."""
+
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lfviewer.errors import FileError
+from lfviewer.formats import images, variables
+from lfviewer.formats.files import Entry, children, size_of, suffix
+from lfviewer.formats.folders import read_folder_record
+from lfviewer.formats.layouts import Layout
+from lfviewer.formats.naming import SIDECAR, ViewSet, view_sets
+from lfviewer.formats.pictures import declares_light_field, shows_light_field
+from lfviewer.formats.record import view_name
+
+RAW_SUFFIXES = (".lfp", ".lfr")
+
+# Enough for any data set; a home folder dropped by mistake must not take minutes.
+_MAX_DEPTH = 4
+_MAX_FOLDERS = 2000
+_MIN_WHOLE_FIELD_BYTES = 10_000
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`entry` opens this scene and no other. `views` is None if it is a single file."""
+
+    entry: Entry
+    views: ViewSet | None = None
+
+    @property
+    def path(self) -> Path:
+        return Path(str(self.entry))
+
+
+def find_scenes(folder: Entry) -> list[Scene]:
+    """The folder's own light field, or else all that lie in and below it."""
+    scenes: list[Scene] = []
+    guesses: list[Scene] = []
+    waiting = deque([(folder, 0)])
+    for _ in range(_MAX_FOLDERS):
+        if not waiting:
+            break
+        current, depth = waiting.popleft()
+        try:
+            entries = children(current)
+            found = scenes_among(
+                current, [entry for entry in entries if entry.is_file()], depth == 0
+            )
+        except FileError:
+            if depth == 0:
+                raise
+            continue
+        for scene in found:
+            (scenes if _is_convincing(scene) else guesses).append(scene)
+        if depth < _MAX_DEPTH and not any(scene.views and _is_convincing(scene) for scene in found):
+            waiting.extend((entry, depth + 1) for entry in entries if entry.is_dir())
+    return _without_sidecars(scenes or guesses, folder)
+
+
+def scenes_among(folder: Entry, files: list[Entry], decode: bool = True) -> list[Scene]:
+    """The scenes that the files of one folder make up. With `decode`, pixels settle doubts."""
+    if recorded := _recorded_views(folder, files):
+        return [Scene(folder, recorded)]
+    raws = [file for file in files if suffix(file) in RAW_SUFFIXES]
+    raw_stems = {file.stem for file in raws}
+    pictures = [f for f in files if suffix(f) in images.SUFFIXES and f.stem not in raw_stems]
+    sets = view_sets(pictures)
+    whole = [file for views in sets if _are_whole_fields(views, decode) for file in views.files]
+    used = {file.name for views in sets for file in views.files}
+    sets = [views for views in sets if not any(views.files[0] is file for file in whole)]
+    if any(views.is_convincing for views in sets):
+        sets = [views for views in sets if views.is_convincing]
+        if not raws:
+            return [Scene(folder if len(sets) == 1 else one.files[0], one) for one in sets]
+    whole += [file for file in pictures if file.name not in used and declares_light_field(file)]
+    packed = [file for file in files if suffix(file) in (*variables.SUFFIXES, ".zip")]
+    singles = [Scene(file) for file in _raw_pictures(raws) + whole + packed]
+    alone = len(sets) == 1 and not singles
+    found = singles + [Scene(folder if alone else views.files[0], views) for views in sets]
+    return found or [Scene(file) for file in pictures if len(pictures) == 1]
+
+
+def scene_of(picture: Entry) -> Scene | None:
+    """The scene that has `picture` as a view, or as a mask or map beside its views."""
+    if declares_light_field(picture):
+        return None
+    folder = picture.parent
+    files = [entry for entry in children(folder) if entry.is_file()]
+    scenes = [scene for scene in scenes_among(folder, files) if scene.views]
+    sets = [scene.views for scene in scenes if scene.views]
+    for scene, views in zip(scenes, sets, strict=True):
+        if any(file.name == picture.name for file in views.files):
+            return scene
+    return scenes[0] if len(scenes) == 1 and SIDECAR.search(picture.stem) else None
+
+
+def _recorded_views(folder: Entry, files: list[Entry]) -> ViewSet | None:
+    record = read_folder_record(folder)
+    if record is None:
+        return None
+    by_name = {file.name: file for file in files}
+    names = [view_name(row, col) for row, col in np.ndindex(record.grid)]
+    slots = np.flatnonzero([name in by_name for name in names])
+    if not record.valid.ravel()[slots].any():
+        return None
+    return ViewSet(
+        [by_name[names[slot]] for slot in slots], Layout(record.grid, slots), record=record
+    )
+
+
+def _are_whole_fields(views: ViewSet, decode: bool) -> bool:
+    """Whether numbered pictures hold a light field each."""
+    first = views.files[0]
+    return declares_light_field(first) or (
+        decode and not views.is_convincing and shows_light_field(first)
+    )
+
+
+def _raw_pictures(raws: list[Entry]) -> list[Entry]:
+    """Without the focus stacks and depth maps, unless they are all there is to explain."""
+    return [file for file in raws if not file.stem.lower().endswith(("-stk", "-dm"))] or raws[:1]
+
+
+def _is_convincing(scene: Scene) -> bool:
+    if scene.views:
+        return scene.views.is_convincing
+    if suffix(scene.entry) in images.SUFFIXES:
+        return declares_light_field(scene.entry)
+    return suffix(scene.entry) != ".zip" and size_of(scene.entry) >= _MIN_WHOLE_FIELD_BYTES
+
+
+def _without_sidecars(scenes: list[Scene], root: Entry) -> list[Scene]:
+    """Drop `depth/` beside `views/`, and `disparity.npy` beside `views.npy`."""
+    marks = [len(SIDECAR.findall(str(scene.entry).removeprefix(str(root)))) for scene in scenes]
+    return [scene for scene, count in zip(scenes, marks, strict=True) if count == min(marks)]

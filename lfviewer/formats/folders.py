@@ -1,0 +1,107 @@
+"""Reading a folder with one picture for each view."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from os import cpu_count
+
+import numpy as np
+
+from lfviewer.errors import FileError
+from lfviewer.formats import hci
+from lfviewer.formats.files import Entry, child_named, read_bytes
+from lfviewer.formats.images import read_header, read_image
+from lfviewer.formats.layouts import Layout, counter_layouts
+from lfviewer.formats.limits import check_size
+from lfviewer.formats.naming import ViewSet
+from lfviewer.formats.record import FILE_NAME, Record, parse_record
+from lfviewer.formats.sequences import are_unrelated, empty_stack, fold
+from lfviewer.formats.stored import CentreView, Stored
+from lfviewer.jobs import Job, Progress
+from lfviewer.lightfield import LightField
+from lfviewer.pixels import to_integer
+
+FORMAT = "view folder"
+
+_STAGE = "Reading views"
+_VIEWS_PER_THREAD = 8  # each thread holds a spare view, which must stay a small share of them all
+
+
+def read_folder_record(folder: Entry) -> Record | None:
+    file = child_named(folder, FILE_NAME)
+    return None if file is None else parse_record(read_bytes(file), file)
+
+
+def read_folder(views: ViewSet) -> Job[Stored]:
+    files, folder = views.files, views.files[0].parent
+    parameters = hci.read_parameters(folder)
+    layouts = _layouts(views, parameters)
+    dtype = _check_headers(files, layouts[0])
+    middle = _middle(layouts[0])
+    centre = read_image(files[middle])
+    yield CentreView(_STAGE, 0, centre)
+
+    shape = centre.shape[:2]
+    stack = empty_stack(layouts, shape, dtype)
+    stack[middle] = to_integer(centre, dtype)
+    del centre
+
+    def read(index: int) -> None:
+        view = read_image(files[index])
+        if view.shape[:2] != shape:
+            raise _size_error(files[index], view.shape, shape)
+        stack[index] = to_integer(view, dtype)
+
+    yield from in_threads(_STAGE, read, [index for index in range(len(files)) if index != middle])
+    if views.layout is None and are_unrelated(stack[: len(files)]):
+        raise FileError(
+            str(folder),
+            f"holds no light field: pictures like {files[0].name} show different scenes",
+        )
+    grid, present = fold(stack, layouts)
+    truth = hci.read_truth(folder, shape)
+    if views.record:
+        return views.record.stored(grid, truth, present)
+    return Stored(
+        LightField(grid, present, parameters.calibration(shape), truth), FORMAT, views.convention
+    )
+
+
+def in_threads(stage: str, work: Callable[[int], None], indices: Sequence[int]) -> Job[None]:
+    """Decode or encode views side by side, which OpenCV does without the interpreter's lock."""
+    pool = ThreadPoolExecutor(max(1, min(cpu_count() or 1, len(indices) // _VIEWS_PER_THREAD)))
+    try:
+        for done, _ in enumerate(pool.map(work, indices), 1):
+            yield Progress(stage, done / len(indices))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _layouts(views: ViewSet, parameters: hci.Parameters) -> list[Layout]:
+    check_size(str(views.files[0].parent), (1, len(views.files)), (1, 1))
+    if views.layout is None:
+        return counter_layouts(views.counter, parameters.grid)
+    return [views.layout] if views.record else [views.layout, views.layout.serpentine()]
+
+
+def _middle(layout: Layout) -> int:
+    rows, cols = np.divmod(layout.slots, layout.grid[1])
+    return int(np.hypot(rows - layout.grid[0] // 2, cols - layout.grid[1] // 2).argmin())
+
+
+def _check_headers(files: list[Entry], layout: Layout) -> np.dtype:
+    """Refuse mixed sizes and too much. Returns the depth that holds every view."""
+    headers = [read_header(file) for file in files]
+    [(shape, _)] = Counter(header.shape for header in headers).most_common(1)
+    for file, header in zip(files, headers, strict=True):
+        if header.shape != shape:
+            raise _size_error(file, header.shape, shape)
+    dtype = max((header.dtype for header in headers), key=lambda dtype: dtype.itemsize)
+    check_size(str(files[0].parent), layout.grid, shape, dtype.itemsize)
+    return dtype
+
+
+def _size_error(file: Entry, shape: tuple[int, ...], usual: tuple[int, ...]) -> FileError:
+    return FileError(
+        str(file), f"is {shape[1]}×{shape[0]} pixels, but the other views are {usual[1]}×{usual[0]}"
+    )

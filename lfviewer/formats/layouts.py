@@ -1,0 +1,120 @@
+"""Where the views of a sequence lie in the grid, when a counter is all that their names give."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+_MIN_FILL = 0.8
+_CLEARLY_BETTER = 0.8
+_MAX_PAIRS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """`slots` has each view's place in the grid, counted row by row."""
+
+    grid: tuple[int, int]
+    slots: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return self.grid[0] * self.grid[1]
+
+    def serpentine(self) -> "Layout":
+        """The same, scanned with every second row backwards."""
+        rows, cols = np.divmod(self.slots, self.grid[1])
+        cols = np.where(rows % 2, self.grid[1] - 1 - cols, cols)
+        return Layout(self.grid, rows * self.grid[1] + cols)
+
+    def indices(self) -> np.ndarray:
+        """(rows, cols): the view in each place, or −1."""
+        indices = np.full(self.size, -1)
+        indices[self.slots] = np.arange(len(self.slots))
+        return indices.reshape(self.grid)
+
+
+def counter_layouts(counter: list[int], stated: tuple[int, int] | None = None) -> list[Layout]:
+    """The layouts that rising numbers allow, likeliest first. `stated` is a grid given elsewhere."""
+    count, first, last = len(counter), counter[0], counter[-1]
+    offsets = np.array([number - first for number in counter])
+    regular = len(set(np.diff(offsets))) == 1
+    if stated and count == stated[0] * stated[1]:
+        return [Layout(stated, np.arange(count))]
+    for base in () if regular or last > 10**6 else (0, 1):
+        # A star or a rhombus cut from a square grid keeps its numbers, which mirror each other.
+        side = math.isqrt(total := first + last - 2 * base + 1)
+        mirrored = side * side == total and (offsets + offsets[::-1] == last - first).all()
+        grid = stated or (side, side)
+        if (stated or mirrored) and base <= first and last - base < grid[0] * grid[1]:
+            return [Layout(grid, offsets + first - base)]
+    starts = [start for start in {first, min(first, 1), 0} if last - start < count / _MIN_FILL]
+    numberings = [offsets + first - start for start in sorted(starts, reverse=True)]
+    if last - first >= count:
+        numberings.append(np.arange(count))
+    grids = [layout for slots in numberings for layout in _grids(slots)]
+    grids.sort(key=lambda layout: (layout.size, abs(layout.grid[0] - layout.grid[1])))
+    row = Layout((1, int(numberings[0][-1]) + 1), numberings[0])
+    return [*grids, *(layout.serpentine() for layout in grids), row]
+
+
+def best_layout(layouts: list[Layout], signatures: np.ndarray, lit: np.ndarray) -> Layout:
+    """The layout whose neighbours look most alike, or the first unless that is clearly worse.
+
+    `signatures` has a row of pixels for each view. Only the views that are `lit` count.
+    """
+    grids = [layout for layout in layouts if layout.grid[0] > 1]
+    if len(layouts) == 1 or not grids:
+        return layouts[0]
+
+    def distances(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return np.square(signatures[one] - signatures[other]).mean(axis=1)
+
+    def roughness(layout: Layout) -> float:
+        pairs = [_neighbours(indices, lit) for indices in (layout.indices(), layout.indices().T)]
+        return sum(distances(*pair).mean() if pair.size else np.inf for pair in pairs) + 1e-6
+
+    scores = [roughness(layout) for layout in grids]
+    best = grids[np.argmin(scores) if min(scores) < _CLEARLY_BETTER * scores[0] else 0]
+    # In a single row, a view between two others resembles each more than they do each other.
+    above, below = _neighbours(best.indices(), lit)
+    above, below = above[below - above > 1], below[below - above > 1]
+    between = (above + below) // 2
+    halves = np.maximum(distances(above, between), distances(between, below))
+    in_line = distances(above, below) > 1.05 * halves + 1e-6
+    return layouts[-1] if layouts[-1].grid[0] == 1 and in_line.sum() > 0.7 * len(in_line) else best
+
+
+def rearrange(views: np.ndarray, destinations: np.ndarray) -> None:
+    """Move each `views[i]` to `views[destinations[i]]` in place; the rest fill the places left."""
+    spare = np.setdiff1d(np.arange(len(views)), destinations)
+    sources = np.argsort(np.concatenate([destinations, spare]))
+    for start in range(len(views)):
+        if sources[start] == start or (
+            start >= len(destinations) and sources[start] >= len(destinations)
+        ):
+            continue
+        held, place = views[start].copy(), start
+        while sources[place] != start:
+            views[place] = views[source := sources[place]]
+            sources[place], place = place, source
+        views[place], sources[place] = held, place
+
+
+def _grids(slots: np.ndarray) -> Iterator[Layout]:
+    span = int(slots[-1]) + 1
+    for cols in range(span // 2 + 1, 1, -1):
+        rows = -(-span // cols)
+        plausible = rows * cols == span or max(rows, cols) <= 2 * min(rows, cols)
+        if rows > 1 and plausible and len(slots) >= _MIN_FILL * rows * cols:
+            yield Layout((rows, cols), slots)
+
+
+def _neighbours(indices: np.ndarray, lit: np.ndarray) -> np.ndarray:
+    """(2, pairs): views that lie one above the other."""
+    pairs = np.stack([indices[:-1].ravel(), indices[1:].ravel()])
+    pairs = pairs[:, ((pairs >= 0) & lit[pairs]).all(axis=0)]
+    if pairs.shape[1] > _MAX_PAIRS:
+        return np.random.default_rng(0).choice(pairs, _MAX_PAIRS, replace=False, axis=1)
+    return pairs

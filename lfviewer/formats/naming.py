@@ -1,0 +1,167 @@
+"""Which pictures of a folder are views, and what their names say about the grid."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from lfviewer.formats.files import Entry, suffix
+from lfviewer.formats.images import SUFFIXES
+from lfviewer.formats.layouts import Layout
+from lfviewer.formats.record import Record
+from lfviewer.lightfield import Orientation
+
+Column = list[float]
+"""One of the numbers in a name, for each file."""
+
+SIDECAR = re.compile(
+    r"mask|depth|disp(?!lay)|thumb|preview|normal(?!i[sz])|alpha|confidence|label|segm|object_?id"
+    r"|flow(?!er)|weight|(?<![a-z])(gt|epi|seg|conf)(?![a-z])",
+    re.IGNORECASE,
+)
+"""Words in the names of pictures and folders that accompany views."""
+
+_NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?", re.ASCII)
+_INTEGER = re.compile(r"[-+]?\d+", re.ASCII)
+_COLUMN_FIRST = re.compile(r"(?<![a-z])(x|c|col|column)[_ =]?#.*(?<![a-z])(y|r|row)[_ =]?#")
+_JPEG_PLENO = re.compile(r"\d{3}_\d{3}\.p[pg]m", re.IGNORECASE)
+_LOSSY = (".jpg", ".jpeg", ".webp")
+
+
+@dataclass(frozen=True)
+class ViewSet:
+    """The views of one scene. Their names give a `layout`, or else only a rising `counter`."""
+
+    files: list[Entry]
+    layout: Layout | None = None
+    counter: list[int] = field(default_factory=list)
+    convention: Orientation = field(default_factory=Orientation)
+    record: Record | None = None
+
+    @property
+    def is_convincing(self) -> bool:
+        """A few numbered pictures may be anything."""
+        return self.layout is not None or len(self.files) >= 9
+
+
+def view_sets(files: list[Entry]) -> list[ViewSet]:
+    """The scenes among the files of one folder, which come in natural order."""
+    families: dict[str, dict[str, Entry]] = defaultdict(dict)
+    pictures = [file for file in files if suffix(file) in SUFFIXES]
+    for file in sorted(pictures, key=lambda file: suffix(file) in _LOSSY):
+        stem = file.stem.lower()
+        families[_pattern(stem)].setdefault(stem, file)
+    sizes = {pattern: len(family) for pattern, family in families.items() if len(family) > 1}
+    # A scene may itself be called "mask": such words count only against names with fewer of them.
+    many = [pattern for pattern in sizes if sizes[pattern] >= min(4, max(sizes.values()))]
+    fewest = min((len(SIDECAR.findall(pattern)) for pattern in many), default=0)
+    kept = [pattern for pattern in many if len(SIDECAR.findall(pattern)) == fewest]
+    largest = max((sizes[pattern] for pattern in kept), default=0)
+    order = {file.name: index for index, file in enumerate(pictures)}
+    return [
+        found
+        for pattern in kept
+        if sizes[pattern] > largest / 4 and (fewest == 0 or sizes[pattern] >= 4)
+        for found in _scenes(sorted(families[pattern].values(), key=lambda f: order[f.name]))
+    ]
+
+
+def _pattern(stem: str) -> str:
+    return re.sub(r"#[-+]+(?=#)", "#", _NUMBER.sub("#", stem.lower()))
+
+
+def _scenes(files: list[Entry]) -> Iterator[ViewSet]:
+    """Read one family of names. A leading number may tell scenes apart."""
+    columns = _columns(files, _NUMBER)
+    layout = _indexed(columns) or _indexed(_columns(files, _INTEGER))
+    counter = next((column for column in columns if len(set(column)) == len(files)), None)
+    if layout and not _is_scenes_and_counter(layout):
+        column_first = _JPEG_PLENO.fullmatch(files[0].name) or _COLUMN_FIRST.search(
+            _pattern(files[0].stem)
+        )
+        yield ViewSet(files, layout, convention=Orientation(swap_axes=bool(column_first)))
+    elif counter and not layout:
+        yield _counted(files, counter)
+    elif len(columns) > 1:
+        for scene in sorted(set(columns[0])):
+            members = [file for file, n in zip(files, columns[0], strict=True) if n == scene]
+            if len(members) > 1:
+                yield from _scenes(members)
+
+
+def _columns(files: list[Entry], number: re.Pattern[str]) -> list[Column]:
+    """The numbers that differ between the names."""
+    found = [number.findall(file.stem) for file in files]
+    if len({len(numbers) for numbers in found}) > 1:
+        return []
+    # A minus that stands before the number in every name is a hyphen.
+    columns = (
+        [abs(float(n)) if all_signed else float(n) for n in texts]
+        for texts in zip(*found, strict=True)
+        for all_signed in [all(text.startswith("-") for text in texts)]
+    )
+    return [column for column in columns if len(set(column)) > 1]
+
+
+def _indexed(columns: list[Column]) -> Layout | None:
+    """The fullest grid that two of the numbers span."""
+    layouts = []
+    for first, second in combinations(columns, 2):
+        count = len(first)
+        repeats = len(set(first)) < count and len(set(second)) < count
+        if repeats and len(set(zip(first, second, strict=True))) == count:
+            (rows, height), (cols, width) = _places(first), _places(second)
+            layouts.append(_with_rhombus_margin(rows, cols, (height, width), first, second))
+    return min(layouts, key=lambda layout: layout.size, default=None)
+
+
+def _places(column: Column) -> tuple[np.ndarray, int]:
+    """Each file's place along an axis, and the axis's length. Gaps are missing views."""
+    values, ranks = np.unique(column, return_inverse=True)
+    if all(value.is_integer() for value in values):
+        stride = math.gcd(*(int(value - values[0]) for value in values))
+        steps = (values - values[0]) // stride
+        if steps[-1] < 2 * len(values):
+            return steps.astype(int)[ranks], int(steps[-1]) + 1
+    return ranks, len(values)
+
+
+def _with_rhombus_margin(
+    rows: np.ndarray, cols: np.ndarray, grid: tuple[int, int], first: Column, second: Column
+) -> Layout:
+    """Four views cut from a larger grid keep its view step, and lie at half its radius."""
+    slots = rows * grid[1] + cols
+    arm = (max(first) - min(first)) / 2
+    if sorted(slots) == [1, 3, 5, 7] and grid == (3, 3) and set(first) == set(second):
+        if arm.is_integer():
+            radius = int(2 * arm if min(first) >= max(arm, 2) else arm)
+            side, step = 2 * radius + 1, int(arm)
+            return Layout(
+                (side, side), (radius + (rows - 1) * step) * side + radius + (cols - 1) * step
+            )
+    return Layout(grid, slots)
+
+
+def _is_scenes_and_counter(layout: Layout) -> bool:
+    scenes, views = layout.grid
+    return views >= max(25, 4 * scenes) and math.isqrt(views) ** 2 == views
+
+
+def _counted(files: list[Entry], column: Column) -> ViewSet:
+    order = np.argsort(column)
+    files = [files[index] for index in order]
+    if not all(number.is_integer() for number in column):
+        return ViewSet(files, counter=list(range(len(files))))
+    counter = [int(column[index]) for index in order]
+    # Two indices written without a separator, as in 0304 or 34, leave regular gaps.
+    for base in (1000, 100, 10) if counter[-1] - counter[0] >= len(counter) else ():
+        layout = _indexed([[float(n // base) for n in counter], [float(n % base) for n in counter]])
+        if layout and min(layout.grid) > 1 and len(files) > 0.8 * layout.size:
+            gaps = counter[-1] - counter[0] + 1 - len(files)
+            if layout.grid[1] < base and gaps >= layout.grid[0] - 1 > layout.size - len(files):
+                return ViewSet(files, layout)
+    return ViewSet(files, counter=counter)

@@ -1,0 +1,124 @@
+"""Near told from far by what hides what.
+
+Reversing both axes of the grid negates every disparity and leaves all matches as good as before.
+Only where two surfaces meet in an outer view do the readings differ: the nearer must be seen.
+"""
+
+import cv2
+import numpy as np
+
+from lfviewer.formats.miniatures import miniature
+from lfviewer.formats.parallax import WORKING_PIXELS
+from lfviewer.geometry.warping import displacement, shift_view
+from lfviewer.lightfield import LightField
+
+Direction = tuple[int, int]
+
+_WANTED_SPREAD = 12.0  # pixels between the nearest and the farthest surface in the outer views
+_MIN_SPREAD = 1.0
+_PLANE_SPACING = 0.75
+_MAX_PLANES = 28
+_MIN_GAP = 2  # planes between two surfaces; fewer may be one slope
+_BLOCK = 12
+_UNIQUE = 1.6
+_HIDDEN = 3.0
+_SEEN = 1.6
+_SUPPORT = 0.3
+
+
+def occlusion_votes(lf: LightField, disparities: np.ndarray) -> tuple[int, int]:
+    """How many patches of the picture show the larger disparity in front, and how many behind.
+
+    The axes of `lf` must agree. `disparities` samples the scene, in pixels of a miniature.
+    """
+    far, near = np.percentile(disparities, (2, 98))
+    arms = _arms(lf, _WANTED_SPREAD / max(near - far, 1e-3))
+    reach = max((steps[-1] for steps in arms.values()), default=0)
+    if (near - far) * reach < _MIN_SPREAD:
+        return 0, 0
+    margin = 0.15 * (near - far) + 1.5 / reach
+    count = min(int((near - far + 2 * margin) * reach / _PLANE_SPACING) + 1, _MAX_PLANES)
+    planes = np.linspace(far - margin, near + margin, count)
+    centre = _features(lf.views[lf.centre])
+    costs = {way: _sweep(lf, centre, way, steps, planes) for way, steps in arms.items()}
+    # Of two opposite arms, one sees past the edge of whatever stands in front.
+    axes = [np.minimum(costs[way], costs[-way[0], -way[1]]) for way in costs if sum(way) > 0]
+    plane, best, sure = _match(sum(axes[1:], axes[0]))
+    typical = best / len(axes) + 0.5 * np.median(best) / len(axes) + 1
+    votes = np.zeros(plane.shape, np.float32)
+    for way, steps in arms.items():
+        misfit = np.take_along_axis(costs[way], plane[None], 0)[0] / typical
+        moves = displacement(planes[plane], (way[0] * steps[-1], way[1] * steps[-1]))
+        votes += _votes(plane, moves, sure & (misfit < _SEEN), sure & (misfit > _HIDDEN))
+    # Neighbouring pixels err together, so each block has one vote.
+    height, width = (max(side // _BLOCK, 1) for side in votes.shape)
+    blocks = cv2.resize(votes, (width, height), interpolation=cv2.INTER_AREA) * _BLOCK**2
+    return int((blocks > 2.5).sum()), int((blocks < -2.5).sum())
+
+
+def _arms(lf: LightField, wanted_reach: float) -> dict[Direction, list[int]]:
+    """The steps to the views used in each direction that has an opposite."""
+    valid = {lf.offset(view) for view in lf.valid_views()}
+    arms = {}
+    for row, col in ((0, 1), (1, 0)) if (0, 0) in valid else ():
+        pairs = [
+            step
+            for step in range(1, max(lf.grid))
+            if {(row * step, col * step), (-row * step, -col * step)} <= valid
+        ]
+        if pairs:
+            nearest = min(pairs, key=lambda s: abs(s - wanted_reach))
+            halfway = min(pairs, key=lambda s: abs(s - nearest / 2 + 0.1))
+            arms[row, col] = arms[-row, -col] = sorted({halfway, nearest})
+    return arms
+
+
+def _features(view: np.ndarray) -> np.ndarray:
+    smooth = cv2.GaussianBlur(miniature(view, WORKING_PIXELS), (3, 3), 0.6)
+    return cv2.convertScaleAbs(cv2.sqrt(smooth), alpha=120)
+
+
+def _sweep(
+    lf: LightField, centre: np.ndarray, way: Direction, steps: list[int], planes: np.ndarray
+) -> np.ndarray:
+    """(planes, height, width): how much the views of one arm differ from the centre view."""
+    costs = np.zeros((len(planes), *centre.shape[:2]), np.uint16)
+    for step in steps:
+        offset = way[0] * step, way[1] * step
+        view = _features(lf.views[lf.centre[0] + offset[0], lf.centre[1] + offset[1]])
+        for cost, disparity in zip(costs, planes, strict=True):
+            difference = cv2.absdiff(shift_view(view, offset, disparity), centre)
+            grey = cv2.cvtColor(difference, cv2.COLOR_RGB2GRAY)
+            cost += cv2.boxFilter(grey, cv2.CV_16U, (3, 3), normalize=False)
+    return costs
+
+
+def _match(costs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pixel's best plane, its cost, and whether it can be trusted."""
+    best = costs.min(axis=0)
+    plane = np.zeros(best.shape, np.uint8)
+    for index, cost in enumerate(costs):
+        np.copyto(plane, index, where=cost == best)
+    rival = np.full_like(best, np.iinfo(best.dtype).max)
+    for index, cost in enumerate(costs):
+        np.minimum(rival, cost, out=rival, where=cv2.absdiff(plane, index) > _MIN_GAP)
+    unique = rival > _UNIQUE * best + 4
+    smooth = cv2.absdiff(plane, cv2.medianBlur(plane, 5)) <= 1
+    inside = (plane > 0) & (plane < len(costs) - 1)
+    return plane.astype(np.intp), best, unique & smooth & inside
+
+
+def _votes(
+    plane: np.ndarray, moves: tuple[np.ndarray, np.ndarray], seen: np.ndarray, hidden: np.ndarray
+) -> np.ndarray:
+    """+1 at each hidden pixel whose place a nearer one takes in the outer view, −1 for a farther."""
+    height, width = plane.shape
+    y, x = np.indices(plane.shape) + np.rint(moves).astype(np.intp)
+    in_frame = (y >= 0) & (y < height) & (x >= 0) & (x < width)
+    seen, hidden = seen & in_frame, hidden & in_frame
+    shown = np.full(plane.shape, np.nan, np.float32)
+    shown[y[seen], x[seen]] = plane[seen]
+    gap = shown[y[hidden], x[hidden]] - plane[hidden]
+    votes = np.zeros(plane.shape, np.float32)
+    votes[hidden] = np.where(abs(gap) > _MIN_GAP, np.sign(gap), 0)
+    return votes

@@ -1,0 +1,112 @@
+"""Turning the grid so that rows run down, columns run right and larger disparity is nearer."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from lfviewer.formats.layouts import rearrange
+from lfviewer.formats.occlusion import occlusion_votes
+from lfviewer.formats.parallax import Parallax, measure_parallax
+from lfviewer.lightfield import LightField, Orientation
+
+_MIN_CORNERS = 6
+_DOMINANCE = 2.5
+
+# Standard deviations from a fair coin. Turning over a grid that shows no other fault takes
+# strong evidence; choosing which of two disagreeing axes to reverse takes little.
+_SURE = 3.0
+_LIKELY = 1.0
+
+
+def turn(grid: np.ndarray, orientation: Orientation) -> np.ndarray:
+    """A view of an array whose first two axes are the grid's, with `orientation` applied."""
+    if orientation.swap_axes:
+        grid = grid.swapaxes(0, 1)
+    return grid[
+        :: -1 if orientation.reverse_rows else 1, :: -1 if orientation.reverse_columns else 1
+    ]
+
+
+def turn_in_place(lf: LightField, orientation: Orientation) -> LightField:
+    """Apply `orientation` within the memory of `lf`, which must not be used afterwards."""
+    sources = turn(np.arange(lf.valid.size).reshape(lf.grid), orientation)
+    stack = lf.views.reshape(-1, *lf.views.shape[2:])
+    rearrange(stack, np.argsort(sources, axis=None))
+    views = stack.reshape(*sources.shape, *stack.shape[1:])
+    return replace(lf, views=views, valid=turn(lf.valid, orientation).copy())
+
+
+def describe_orientation(orientation: Orientation) -> str:
+    """For example "axes swapped, columns reversed"."""
+    done = {
+        "axes swapped": orientation.swap_axes,
+        "rows reversed": orientation.reverse_rows,
+        "columns reversed": orientation.reverse_columns,
+    }
+    return ", ".join(words for words, applies in done.items() if applies) or "as stored"
+
+
+def find_orientation(stored: LightField, convention: Orientation) -> tuple[Orientation, str]:
+    """The orientation that the pixels show, and why. Where they are silent, `convention` holds."""
+    parallax = measure_parallax(_turned(stored, convention))
+    found = parallax and _agreeing_axes(parallax)
+    if not found:
+        return convention, "the views show too little parallax, so the format's convention holds"
+    swap, mirror, disparities = found
+    orientation = _swapped(convention) if swap else convention
+    orientation = replace(orientation, reverse_columns=orientation.reverse_columns != mirror)
+    in_front, behind = occlusion_votes(_turned(stored, orientation), disparities)
+    lead = (in_front - behind) / math.sqrt(in_front + behind + 1)
+    if abs(lead) < (_LIKELY if mirror else _SURE) or not (mirror or _lopsided(in_front, behind)):
+        return orientation, "parallax gives the axes; no occlusion tells near from far"
+    if lead < 0:
+        orientation = _inside_out(orientation, turn(stored.valid, orientation).shape)
+    return orientation, "parallax gives the axes, and occlusions tell near from far"
+
+
+def _lopsided(one: int, other: int) -> bool:
+    return max(one, other) >= _DOMINANCE * min(one, other)
+
+
+def _turned(lf: LightField, orientation: Orientation) -> LightField:
+    return LightField(turn(lf.views, orientation), turn(lf.valid, orientation))
+
+
+def _swapped(first: Orientation) -> Orientation:
+    """`first`, followed by a swap."""
+    return Orientation(not first.swap_axes, first.reverse_columns, first.reverse_rows)
+
+
+def _inside_out(first: Orientation, grid: tuple[int, ...]) -> Orientation:
+    """`first`, followed by the reversal of each axis that has several views."""
+    return replace(
+        first,
+        reverse_rows=first.reverse_rows != (grid[0] > 1),
+        reverse_columns=first.reverse_columns != (grid[1] > 1),
+    )
+
+
+def _agreeing_axes(parallax: Parallax) -> tuple[bool, bool, np.ndarray] | None:
+    """Whether to swap, whether to reverse the columns then, and the corners' disparities after."""
+    motion = np.hstack([parallax.per_column, parallax.per_row])
+    # Motion against the scene's median counts too: views may be shifted along one axis only.
+    samples = np.vstack([motion, motion - np.median(motion, axis=0)])
+    tallies = {}
+    for swap, along, across in ((False, [0, 3], [1, 2]), (True, [2, 1], [3, 0])):
+        measured = motion[:, along].any(axis=0)
+        if measured.any():
+            right, down = samples[:, along].T if measured.all() else [samples[:, along].sum(1)] * 2
+            stray = abs(samples[:, across]).max(axis=1)
+            clear = np.minimum(abs(right), abs(down)) > np.maximum(2 * stray, parallax.floor)
+            disparities = -motion[:, along[1] if measured[1] else along[0]]
+            for mirror in (False, True):
+                tallies[swap, mirror] = (clear & ((right * down < 0) == mirror)).sum(), disparities
+    if not tallies:
+        return None
+    winner = max(tallies, key=lambda reading: tallies[reading][0])
+    count, disparities = tallies.pop(winner)
+    others = sum(rival for rival, _ in tallies.values())
+    if count < max(_MIN_CORNERS, _DOMINANCE * others, 0.1 * len(motion)):
+        return None
+    return *winner, disparities
