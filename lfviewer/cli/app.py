@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lfviewer.cli import editing, window
+from lfviewer.cli import bench, editing, exports, focus, window
 from lfviewer.errors import LfviewerError, OutputExistsError
 
 app = typer.Typer(
@@ -19,9 +19,17 @@ app = typer.Typer(
 )
 
 app.command("open")(window.open_window)
+app.command()(focus.refocus)
+app.command()(focus.stack)
+app.command()(focus.pull)
+app.command()(focus.look_around)
+app.command()(exports.depth)
+app.command()(exports.video)
+app.command()(exports.quilt)
 app.command()(editing.edit)
 app.command()(editing.render)
 app.command()(editing.apply)
+app.command()(bench.bench)
 
 _INTERRUPTED = 130
 
@@ -58,6 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{error}; add --force to replace it")
     except LfviewerError as error:
         return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         return _fail("there is not enough memory for this job")
     except SystemExit as end:

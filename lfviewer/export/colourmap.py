@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from lfviewer.focus.surfaces import disparity_span
+from lfviewer.geometry.extent import disparity_span
 
 
 @cache

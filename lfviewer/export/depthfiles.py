@@ -2,13 +2,13 @@
 
 from io import BytesIO
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from lfviewer.errors import InputError
+from lfviewer.export import DepthKind
 from lfviewer.export.colourmap import colourise, nearness
 from lfviewer.export.pointcloud import encode_ply
 from lfviewer.export.targets import checked_target
@@ -21,8 +21,6 @@ from lfviewer.jobs import Job, Progress, portion
 from lfviewer.lightfield import LightField
 from lfviewer.outputs import atomic_output
 from lfviewer.pixels import to_integer
-
-DepthKind = Literal["pfm", "png16", "colour", "rgbd", "ply"]
 
 DEPTH_SUFFIXES: dict[DepthKind, tuple[str, ...]] = {
     "pfm": (".pfm",),

@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from lfviewer.errors import InputError
-from lfviewer.export.routes import Route, route_views
+from lfviewer.export import Route
+from lfviewer.export.routes import route_views
 from lfviewer.export.targets import checked_target
 from lfviewer.export.video import VIDEO_SUFFIXES, check_timing, video_job
 from lfviewer.focus.renderer import disparity_job

@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 
 from lfviewer.errors import InputError
+from lfviewer.export import DisplayName
 from lfviewer.export.targets import checked_target
+from lfviewer.focus.autofocus import subject_disparity
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.renderer import FocusRenderer, disparity_job
 from lfviewer.formats.images import write_image
@@ -30,14 +32,14 @@ class Display:
     aspect: float
 
 
-DISPLAYS = {
+DISPLAYS: dict[DisplayName, Display] = {
     "portrait": Display(8, 6, 3360, 0.75),
     "go": Display(11, 6, 4092, 0.5625),
     "landscape": Display(7, 7, 5999, 1.777),
 }
 
 
-def quilt_path(path: str | Path, display: str = "portrait") -> Path:
+def quilt_path(path: str | Path, display: DisplayName = "portrait") -> Path:
     """`path` with the ending, such as `_qs8x6a0.75`, from which players learn the layout."""
     if display not in DISPLAYS:
         raise InputError(f"the display must be one of {', '.join(DISPLAYS)}, not {display!r}")
@@ -49,7 +51,7 @@ def quilt_path(path: str | Path, display: str = "portrait") -> Path:
 def quilt_job(
     lf: LightField,
     path: str | Path,
-    display: str = "portrait",
+    display: DisplayName = "portrait",
     *,
     focus: float | None = None,
     disparity: np.ndarray | None = None,
@@ -79,14 +81,6 @@ def quilt_job(
         )
     write_image(path, tiles.reshape(layout.side, layout.side, 3), overwrite)
     return path
-
-
-def subject_disparity(disparity: np.ndarray) -> float:
-    """The median disparity in the middle third of the picture."""
-    height, width = disparity.shape
-    return float(
-        np.median(disparity[height // 3 : height - height // 3, width // 3 : width - width // 3])
-    )
 
 
 def _sweep(lf: LightField, count: int) -> list[float]:

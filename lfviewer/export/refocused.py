@@ -12,9 +12,10 @@ import numpy as np
 
 from lfviewer.errors import FileError, InputError
 from lfviewer.export.routes import orbit
-from lfviewer.export.targets import checked_target
+from lfviewer.export.targets import check_file, checked_target
 from lfviewer.export.video import VIDEO_SUFFIXES, check_timing, video_job
 from lfviewer.focus.camera import Camera
+from lfviewer.focus.peaking import with_peaking
 from lfviewer.focus.renderer import renderer_job, scene_range
 from lfviewer.formats.images import SUFFIXES, encode_image, write_image
 from lfviewer.jobs import Job, Progress, portion
@@ -34,6 +35,7 @@ def picture_job(
     path: str | Path,
     camera: Camera,
     *,
+    peaking: bool = False,
     disparity: np.ndarray | None = None,
     device: str | None = None,
     overwrite: bool = False,
@@ -42,7 +44,10 @@ def picture_job(
     path = checked_target(path, SUFFIXES, overwrite, lf)
     renderer = yield from portion(renderer_job(lf, [camera], disparity, device), 0, 0.9)
     yield Progress("Refocusing", 0.9)
-    write_image(path, to_integer(renderer.render(camera).image, lf.views.dtype), overwrite)
+    picture = renderer.render(camera).image
+    write_image(
+        path, to_integer(with_peaking(picture) if peaking else picture, lf.views.dtype), overwrite
+    )
     return path
 
 
@@ -61,12 +66,12 @@ def focal_stack_job(
 
     `path` is a folder for one PNG each, or a video.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
+    check_stack(path, overwrite, lf.origin.path if lf.origin else None)
     check_timing(count, _STACK_FPS)
     cameras = _focused_along(lf, camera, span, np.linspace(0, 1, count))
     if path.suffix.lower() in VIDEO_SUFFIXES:
         return (yield from _film_job(lf, path, cameras, _STACK_FPS, disparity, device, overwrite))
-    _check_stack_folder(lf, path, overwrite)
     renderer = yield from portion(renderer_job(lf, cameras, disparity, device), 0, _DEPTH_SHARE)
     with atomic_output(path, overwrite=overwrite, folder=True) as draft:
         for number, shot in enumerate(cameras):
@@ -75,6 +80,19 @@ def focal_stack_job(
             pixels = to_integer(renderer.render(shot).image, lf.views.dtype)
             file.write_bytes(encode_image(file, pixels))
     return path
+
+
+def check_stack(path: Path, overwrite: bool, source: Path | None) -> None:
+    """Refuse a name that `focal_stack_job` would. Only an earlier stack's folder is replaced."""
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        check_file(path, VIDEO_SUFFIXES, overwrite, *filter(None, [source]))
+        return
+    if path.suffix.lower() in SUFFIXES or path.is_file():
+        raise FileError(path, "a focal stack is a folder of pictures, an .mp4 or a .gif")
+    check_output(path, overwrite=True, source=source)
+    if path.is_dir() and not all(_SLICE_NAME.fullmatch(file.name) for file in path.iterdir()):
+        raise FileError(path, "holds other files than a focal stack; name a new or empty folder")
+    check_output(path, overwrite=overwrite)
 
 
 def focus_pull_job(
@@ -135,12 +153,3 @@ def _film_job(
     renderer = yield from portion(renderer_job(lf, cameras, disparity, device), 0, _DEPTH_SHARE)
     job = video_job(path, cameras, lambda shot: renderer.render(shot).image, fps, overwrite)
     return (yield from portion(job, _DEPTH_SHARE, 1))
-
-
-def _check_stack_folder(lf: LightField, path: Path, overwrite: bool) -> None:
-    if path.suffix.lower() in SUFFIXES:
-        raise FileError(path, "a focal stack is a folder of pictures, an .mp4 or a .gif")
-    check_output(path, overwrite=True, source=lf.origin.path if lf.origin else None)
-    if path.is_dir() and not all(_SLICE_NAME.fullmatch(file.name) for file in path.iterdir()):
-        raise FileError(path, "holds other files than a focal stack; name a new or empty folder")
-    check_output(path, overwrite=overwrite)

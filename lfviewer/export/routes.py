@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from itertools import groupby
 from math import atan2, cos, sin, tau
-from typing import Literal
 
 import numpy as np
 
 from lfviewer.errors import InputError
+from lfviewer.export import Route
 from lfviewer.focus.aperture import viewpoint_limits
 from lfviewer.lightfield import LightField, ViewIndex
-
-Route = Literal["double-snake", "spiral", "circle"]
 
 
 def route_views(lf: LightField, route: Route) -> list[ViewIndex]:

@@ -7,6 +7,7 @@ from lfviewer.lightfield import LightField
 
 # A pinhole blends the views that lie within this many pitches beyond the nearest one.
 _PINHOLE_REACH = 0.6
+_NEGLIGIBLE = 1e-3
 
 
 def full_aperture(lf: LightField) -> np.ndarray:
@@ -41,6 +42,7 @@ def pinhole_weights(lf: LightField, viewpoint: Offset) -> np.ndarray:
     cutoff = distance.min() + _PINHOLE_REACH * view_pitch(lf.valid)
     weights = np.zeros(lf.grid)
     weights[lf.valid] = np.maximum(cutoff - distance, 0) / (distance + 1e-6)
+    weights[weights < _NEGLIGIBLE * weights.max()] = 0
     return weights / weights.sum()
 
 

@@ -1,0 +1,6 @@
+"""Benchmarks that measure each feature and its baseline in one run, on any light field."""
+
+SECTIONS = {
+    "all-views": "allviews",
+}
+"""Each name's module has `measure(lf, device) -> Iterator[Figure]`."""

@@ -1,0 +1,59 @@
+"""The all-views engine against a loop of `cv2.warpAffine`, and the cost of each control."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import cv2
+import numpy as np
+
+from lfviewer.bench.figures import Figure, seconds
+from lfviewer.focus.aperture import full_aperture
+from lfviewer.focus.camera import Camera
+from lfviewer.focus.reference import reference_refocus
+from lfviewer.focus.renderer import FocusRenderer, disparity_job, scene_range
+from lfviewer.geometry.warping import shift_view
+from lfviewer.jobs import finish
+from lfviewer.lightfield import LightField
+from lfviewer.scores import psnr
+
+_BUDGET = 0.3
+
+
+def measure(lf: LightField, device: str | None = None) -> Iterator[Figure]:
+    far, near = scene_range(lf)
+    # Off the middle, so that no view is shifted by whole pixels.
+    plain = Camera(far + 0.43 * (near - far) + 0.01, "all-views")
+    renderer = FocusRenderer(lf)
+
+    def milliseconds(camera: Camera, preview: bool = False) -> float:
+        return 1000 * seconds(partial(renderer.render, camera, preview), _BUDGET)
+
+    loop = 1000 * seconds(partial(_warp_affine_loop, lf, plain.focus), _BUDGET)
+    name = f"Mean of {full_aperture(lf).sum()} views"
+    yield Figure(name, milliseconds(plain), "ms", "a cv2.warpAffine loop", loop)
+    reference = reference_refocus(lf, plain.focus)
+    border = min(int(abs(plain.focus) * max(lf.grid) / 2) + 2, min(lf.view_shape) // 3)
+    agreement = psnr(renderer.render(plain).image, reference, border)
+    yield Figure("Its agreement with the bilinear reference", agreement, "dB")
+
+    renderer.set_disparity(finish(disparity_job(lf, lf.ground_truth, device)))
+    controls = {
+        "Linear light": replace(plain, linear_light=True),
+        "Strong defocus, filled in from depth": replace(plain, focus=near + 3),
+        "Tilted focus plane": replace(plain, tilt=((near - far) / 2 + 0.01, 0)),
+        "Widened depth of field": replace(plain, depth_of_field=(near - far) / 3 + 0.01),
+        "Pinhole between views": replace(plain, aperture=0, viewpoint=(-0.5, -0.5)),
+    }
+    for name, camera in controls.items():
+        yield Figure(name, milliseconds(camera), "ms")
+        yield Figure("  while a slider moves", milliseconds(camera, preview=True), "ms")
+
+
+def _warp_affine_loop(lf: LightField, focus: float) -> np.ndarray:
+    """The loop at its fastest: it shifts the stored integers, and only adds in floats."""
+    views = np.argwhere(full_aperture(lf)).tolist()
+    total = np.zeros(lf.views.shape[2:], np.float32)
+    for row, col in views:
+        cv2.accumulate(shift_view(lf.views[row, col], lf.offset((row, col)), focus), total)
+    return total / (len(views) * np.iinfo(lf.views.dtype).max)

@@ -1,0 +1,255 @@
+"""Following each pixel's rays into the views, for what a plain shift cannot render.
+
+Rays are summed in three layers: those that end well in front of the focus, near it, and well
+behind it. The outer two are undersampled, and `infill` smooths them.
+
+One row's rays into one view go through several short loops, since most of those vectorise.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lfviewer.focus.bands import in_bands
+from lfviewer.focus.camera import Camera
+from lfviewer.focus.sampling import LAST_RESORT, bracket, kernel, light_table, pixel_rows
+from lfviewer.focus.surfaces import Surfaces
+from lfviewer.geometry.warping import displacement
+from lfviewer.lightfield import LightField
+
+FRONT, SHARP, BEHIND = range(3)
+WEIGHT, GAP = 3, 4
+"""After a layer's red, green and blue: its rays' weight, and their weighted gap in pixels."""
+
+BANDING_STARTS, BANDING_IS_PLAIN = np.float32(2.25), np.float32(3)
+"""Gaps, in pixels, between the copies of a point that neighbouring views give."""
+
+Sharp = tuple[np.ndarray, np.ndarray]
+"""The pinhole picture and its disparity."""
+
+_ZERO, _HALF, _ONE = np.float32([0, 0.5, 1])
+_HIDDEN_WEIGHT = np.float32(1e-3)
+
+
+class _Depth(NamedTuple):
+    """How to read a view's map from `Surfaces`."""
+
+    far: np.float32
+    step: np.float32
+    cells_per_pixel: np.float32
+
+
+class _Rays(NamedTuple):
+    """One row's rays: where they meet a view, the disparity they aim at, and what they count."""
+
+    y: np.ndarray
+    x: np.ndarray
+    aim: np.ndarray
+    weight: np.ndarray
+
+
+def trace_layers(
+    lf: LightField,
+    camera: Camera,
+    weights: np.ndarray,
+    pitch: float,
+    stride: int,
+    surfaces: Surfaces | None,
+    sharp: Sharp | None,
+) -> np.ndarray:
+    """float32 (3 layers, 5, height/stride, width/stride) sums over views that lie `pitch` apart.
+
+    With `sharp`, the camera's depth of field is widened.
+    """
+    height, width = lf.view_shape
+    ys, xs = (_pixel_centres(size, stride) for size in lf.view_shape)
+    down, across = (2 * ys + 1) / height - 1, (2 * xs + 1) / width - 1
+    foci = np.add.outer(camera.focus + camera.tilt[0] * down, camera.tilt[1] * across)
+    used = np.argwhere(weights)
+    offsets = [lf.offset((row, col)) for row, col in used.tolist()]
+    parallax = np.array([displacement(1.0, offset) for offset in offsets], np.float32)
+    bends = parallax - np.array(displacement(1.0, camera.viewpoint), np.float32)
+    if surfaces:
+        levels = surfaces.levels(weights > 0)
+        depth = _Depth(*np.float32([surfaces.far, surfaces.step, 1 / surfaces.scale]))
+    else:
+        levels, depth, pitch = np.zeros((*lf.grid, 1, 1), np.uint8), _Depth(*[_ZERO] * 3), 0
+    layers = np.zeros((3, 5, len(ys), len(xs)), np.float32)
+    scene = pixel_rows(lf), light_table(lf.views.dtype, camera.linear_light), levels, depth
+    aperture = used, weights[weights > 0].astype(np.float32), parallax, bends, np.float32(pitch)
+    sharp_rows = _planar_rows(np.dstack(sharp), (len(xs), len(ys))) if sharp else None
+    lens = ys, xs, foci.astype(np.float32), sharp_rows, np.float32(camera.depth_of_field / 2)
+    in_bands(partial(_trace, scene, aperture, *lens, layers), len(ys))
+    return layers
+
+
+def _planar_rows(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA).swapaxes(1, 2).copy()
+
+
+def _pixel_centres(size: int, stride: int) -> np.ndarray:
+    count = max(1, size // stride)
+    return (np.arange(count, dtype=np.float32) + 0.5) * (size / count) - 0.5
+
+
+@kernel
+def _trace(
+    scene: tuple[np.ndarray, np.ndarray, np.ndarray, _Depth],
+    aperture: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.float32],
+    ys: np.ndarray,
+    xs: np.ndarray,
+    foci: np.ndarray,
+    sharp: np.ndarray | None,
+    reach: np.float32,
+    layers: np.ndarray,
+    top: int,
+    bottom: int,
+) -> None:
+    (views, table, levels, depth), (used, weights, parallax, bends, pitch) = scene, aperture
+    rays = _Rays(xs.copy(), xs.copy(), xs.copy(), xs.copy())
+    colours = np.empty((3, len(xs)), np.float32)
+    for i in range(top, bottom):
+        sums = np.zeros((3, 5, len(xs)), np.float32)
+        for n in range(len(used)):
+            view, surface = views[used[n, 0], used[n, 1]], levels[used[n, 0], used[n, 1]]
+            _aim(rays, ys[i], xs, foci[i], parallax[n, 0], parallax[n, 1], weights[n])
+            if sharp is not None:
+                _widen(rays, surface, depth, bends[n], reach, sharp[i], sums[SHARP])
+            _sample(view, table, rays, colours)
+            _add_to_layers(sums, colours, rays.weight, _defocus(rays, surface, depth), pitch)
+        for layer, part in np.ndindex(3, 5):
+            for j in range(len(xs)):
+                layers[layer, part, i, j] = sums[layer, part, j]
+
+
+@kernel
+def _aim(
+    rays: _Rays,
+    y: np.float32,
+    xs: np.ndarray,
+    foci: np.ndarray,
+    parallax_y: np.float32,
+    parallax_x: np.float32,
+    weight: np.float32,
+) -> None:
+    for j in range(len(xs)):
+        rays.y[j] = y + foci[j] * parallax_y
+        rays.x[j] = xs[j] + foci[j] * parallax_x
+    for j in range(len(xs)):
+        rays.aim[j], rays.weight[j] = foci[j], weight
+
+
+@kernel
+def _widen(
+    rays: _Rays,
+    surface: np.ndarray,
+    depth: _Depth,
+    bend: np.ndarray,
+    reach: np.float32,
+    sharp: np.ndarray,
+    sharp_sums: np.ndarray,
+) -> None:
+    """Widen the focus by `reach` each way: through that range a ray runs as the pinhole's does.
+
+    `sharp` holds the pinhole's red, green and blue along the row, and then its disparity.
+    """
+    aim, weight, seen = rays.aim, rays.weight, sharp[3] - rays.aim
+    _advance(rays, np.full_like(aim, reach), bend)
+    ahead = _defocus(rays, surface, depth)
+    ends_sharp, onward = np.empty_like(aim), np.empty_like(aim)
+    for j in range(len(aim)):
+        ends_sharp[j] = weight[j] if (ahead[j] <= 0) & (abs(seen[j]) <= reach) else _ZERO
+        weight[j] -= ends_sharp[j]
+        # Behind the pinhole's foreground, only the view itself can tell what lies there.
+        to_surface = seen[j] - reach if seen[j] < 0 else ahead[j]
+        onward[j] = _ZERO if ahead[j] > 0 else max(to_surface, -(reach + reach))
+    _add(sharp_sums, sharp, ends_sharp)
+    _advance(rays, onward, bend)
+    # A sharp object that hides the spot from this view must not be smeared over it.
+    in_the_way, apart = _defocus(rays, surface, depth), abs(bend[0]) + abs(bend[1])
+    for j in range(len(aim)):
+        weight[j] *= _HIDDEN_WEIGHT if (ahead[j] <= 0) & (in_the_way[j] * apart > 1) else _ONE
+
+
+@kernel
+def _advance(rays: _Rays, nearer: np.ndarray, bend: np.ndarray) -> None:
+    for values, rate in ((rays.y, bend[0]), (rays.x, bend[1]), (rays.aim, _ONE)):
+        for j in range(len(values)):
+            values[j] += rate * nearer[j]
+
+
+@kernel
+def _defocus(rays: _Rays, surface: np.ndarray, depth: _Depth) -> np.ndarray:
+    """How much nearer than its aim the surface is that each ray meets."""
+    y, x, aim = rays.y, rays.x, rays.aim
+    (height, width), defocus = surface.shape, np.empty_like(aim)
+    cells, levels = np.empty(len(x), np.uint32), surface.ravel()
+    for j in range(len(x)):
+        row = min(max((y[j] + _HALF) * depth.cells_per_pixel, _ZERO), np.float32(height - 1))
+        col = min(max((x[j] + _HALF) * depth.cells_per_pixel, _ZERO), np.float32(width - 1))
+        cells[j] = np.floor(row) * np.float32(width) + np.floor(col)
+    for j in range(len(x)):
+        defocus[j] = depth.far + depth.step * np.float32(levels[cells[j]]) - aim[j]
+    return defocus
+
+
+@kernel
+def _sample(view: np.ndarray, table: np.ndarray, rays: _Rays, colours: np.ndarray) -> None:
+    """Read each ray's colour, bilinearly, and weigh down the rays that miss the view."""
+    y, x, weight = rays.y, rays.x, rays.weight
+    corners, shares = np.empty((len(x), 4), np.uint32), np.empty((2, len(x)), np.float32)
+    for j in range(len(x)):
+        above, below, shares[0, j], presence_y = bracket(y[j], view.shape[0])
+        left, right, shares[1, j], presence_x = bracket(x[j], view.shape[1] // 3)
+        corners[j, 0], corners[j, 1], corners[j, 2], corners[j, 3] = (
+            above,
+            below,
+            3 * left,
+            3 * right,
+        )
+        weight[j] *= max(presence_y * presence_x, LAST_RESORT)
+    for j in range(len(x)):
+        above, below, left, right = corners[j, 0], corners[j, 1], corners[j, 2], corners[j, 3]
+        down, across = shares[0, j], shares[1, j]
+        for channel in range(3):
+            first, second = left + np.uint32(channel), right + np.uint32(channel)
+            upper = _mix(table[view[above, first]], table[view[above, second]], across)
+            lower = _mix(table[view[below, first]], table[view[below, second]], across)
+            colours[channel, j] = _mix(upper, lower, down)
+
+
+@kernel
+def _mix(first: np.float32, second: np.float32, share: np.float32) -> np.float32:
+    return first + share * (second - first)
+
+
+@kernel
+def _add_to_layers(
+    sums: np.ndarray,
+    colours: np.ndarray,
+    weight: np.ndarray,
+    defocus: np.ndarray,
+    pitch: np.float32,
+) -> None:
+    shares = np.empty((3, len(weight)), np.float32)
+    for j in range(len(weight)):
+        banded = (abs(defocus[j]) * pitch - BANDING_STARTS) / (BANDING_IS_PLAIN - BANDING_STARTS)
+        blurred = weight[j] * min(max(banded, _ZERO), _ONE)
+        shares[FRONT, j] = blurred if defocus[j] > 0 else _ZERO
+        shares[BEHIND, j] = _ZERO if defocus[j] > 0 else blurred
+        shares[SHARP, j] = weight[j] - blurred
+    for layer in range(3):
+        _add(sums[layer], colours, shares[layer])
+        for j in range(len(weight)):
+            sums[layer, GAP, j] += shares[layer, j] * abs(defocus[j]) * pitch
+
+
+@kernel
+def _add(sums: np.ndarray, colours: np.ndarray, weight: np.ndarray) -> None:
+    for channel in range(3):
+        for j in range(len(weight)):
+            sums[channel, j] += weight[j] * colours[channel, j]
+    for j in range(len(weight)):
+        sums[WEIGHT, j] += weight[j]
