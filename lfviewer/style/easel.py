@@ -1,0 +1,85 @@
+"""The light field being painted: its views so far, and the records that tell of them."""
+
+from collections.abc import Generator
+from contextlib import closing
+
+import numpy as np
+import torch
+
+from lfviewer.geometry.visibility import view_disparity
+from lfviewer.jobs import Job, Progress, Result
+from lfviewer.lightfield import LightField, ViewIndex
+from lfviewer.style.clock import Clock
+from lfviewer.style.finishing import finish_view
+from lfviewer.style.options import StyleOptions
+from lfviewer.style.progress import StyleProgress
+from lfviewer.style.schedule import NO_WORK, Work, planned_work
+
+
+class Easel:
+    def __init__(self, lf: LightField, options: StyleOptions, disparity: np.ndarray | None) -> None:
+        self.original, self.options, self.disparity = lf, options, disparity
+        self.field = lf.with_views(lf.views.copy())
+        self._changed: list[ViewIndex] = []
+        self.start_again(remark="")
+
+    def start_again(self, remark: str) -> None:
+        """Forget the work done so far, and add `remark` to every stage from now on."""
+        self.clock = Clock(planned_work(self.original, self.options))
+        self._finished = np.zeros(self.original.grid, bool)
+        self._remark = remark
+
+    def show(
+        self, view: ViewIndex, painted: np.ndarray, surfaces: np.ndarray | None = None
+    ) -> None:
+        """Put up `painted`, whose disparity `surfaces` is worked out if needed and not given."""
+        if surfaces is None and self.options.depth_range and self.disparity is not None:
+            surfaces = view_disparity(self.disparity, self.original.offset(view))
+        original = self.original.views[view]
+        self.field.views[view] = finish_view(original, painted, surfaces, self.options)
+        self._changed.append(view)
+
+    def finish(
+        self, view: ViewIndex, painted: np.ndarray, surfaces: np.ndarray | None = None
+    ) -> None:
+        self.show(view, painted, surfaces)
+        self._finished[view] = True
+
+    def report(self, stage: str, loss: float | None = None, work: Work = NO_WORK) -> Job[None]:
+        """Tell of the `work` done since the last record."""
+        self.clock.tick(work)
+        changed, self._changed = tuple(self._changed), []
+        fraction = self.clock.fraction(done=self._finished[self.original.valid].all())
+        finished = self._finished.copy()
+        yield StyleProgress(
+            stage + self._remark,
+            fraction,
+            self.field,
+            changed,
+            finished,
+            loss,
+            self.clock.seconds_left(),
+        )
+        self.clock.resume()
+
+    def follow(self, job: Generator[Progress | None, None, Result], stage: str) -> Job[Result]:
+        """Run a preparation, reporting `stage` whenever it yields."""
+        with closing(job):
+            while True:
+                try:
+                    next(job)
+                except StopIteration as end:
+                    return end.value
+                yield from self.report(stage)
+
+    def find_depth(self, device: torch.device) -> Job[np.ndarray]:
+        if self.disparity is None and self.original.valid.sum() == 1:
+            self.disparity = np.zeros(self.original.view_shape, np.float32)
+        if self.disparity is None:
+            from lfviewer.depth.estimate import depth_job
+
+            depth = yield from self.follow(
+                depth_job(self.original, device=device), "Estimating depth"
+            )
+            self.disparity = depth.disparity
+        return self.disparity

@@ -1,0 +1,106 @@
+"""How much work each quality buys. It is the same on every machine, and so is the picture."""
+
+import math
+from dataclasses import dataclass
+
+from lfviewer.lightfield import LightField
+from lfviewer.style.options import Quality, StyleOptions
+
+Shape = tuple[int, int]
+
+_COARSEST_SIDE = 170
+_REFERENCE_SIDE = 512
+_FINE_SIDE = 362
+_SKETCH_STEPS = 10
+_MOST_STEPS = 6  # times those at the reference side
+
+# Multiply-adds for a pixel, forwards and back, through VGG-16 up to the start of each block.
+_EVALUATION_COST = {3: 2 * 112_000, 4: 2 * 205_000, 5: 2 * 288_000}
+_VGG19_FACTOR = {3: 1.0, 4: 1.18, 5: 1.26}
+NETWORK_COST = 40_000
+
+
+@dataclass(frozen=True)
+class _Budget:
+    steps: int
+    """For a picture of the reference side. One of half the side gets twice as many."""
+    fine_blocks: int
+    """Blocks of VGG used on large pictures, whose coarser levels have seen to the deep ones."""
+    hidden_steps: int
+    slow_steps: int
+
+
+_BUDGETS: dict[Quality, _Budget] = {
+    "draft": _Budget(steps=6, fine_blocks=3, hidden_steps=6, slow_steps=50),
+    "standard": _Budget(steps=32, fine_blocks=4, hidden_steps=20, slow_steps=200),
+    "best": _Budget(steps=120, fine_blocks=5, hidden_steps=60, slow_steps=900),
+}
+
+
+@dataclass(frozen=True)
+class Level:
+    """Up to `steps` of descent on a picture reduced to `shape`, through `blocks` of VGG."""
+
+    shape: Shape
+    steps: int
+    blocks: int = 5
+
+
+@dataclass(frozen=True)
+class Work:
+    multiply_adds: float = 0
+    drawn_pixels: float = 0
+
+
+NO_WORK = Work()
+
+
+def centre_levels(shape: Shape, quality: Quality) -> list[Level]:
+    """Coarse to fine, each twice the size of the one before."""
+    budget = _BUDGETS[quality]
+    side = math.sqrt(shape[0] * shape[1])
+    steps = round(budget.steps * min(max(_REFERENCE_SIDE / side, 1), _MOST_STEPS))
+    level = Level(shape, steps, budget.fine_blocks if side > _FINE_SIDE else 5)
+    if side <= _COARSEST_SIDE:
+        return [level]
+    return [*centre_levels(((shape[0] + 1) // 2, (shape[1] + 1) // 2), quality), level]
+
+
+def sketch_level(shape: Shape) -> Level:
+    """The first few strokes, which every view shows before depth is known."""
+    return Level(centre_levels(shape, "draft")[0].shape, _SKETCH_STEPS)
+
+
+def hidden_level(shape: Shape, quality: Quality) -> Level:
+    """Hidden surfaces are narrow strips, too small for VGG's deep blocks."""
+    return Level(shape, _BUDGETS[quality].hidden_steps, blocks=3)
+
+
+def slow_level(shape: Shape, options: StyleOptions) -> Level:
+    return Level(shape, options.evaluations or _BUDGETS[options.quality].slow_steps)
+
+
+def evaluation_cost(pixels: int, blocks: int, options: StyleOptions) -> float:
+    factor = _VGG19_FACTOR[blocks] if options.vgg == "vgg19" else 1
+    return pixels * _EVALUATION_COST[blocks] * factor
+
+
+def level_cost(level: Level, options: StyleOptions) -> float:
+    return level.steps * evaluation_cost(math.prod(level.shape), level.blocks, options)
+
+
+def passes(options: StyleOptions) -> int:
+    return options.passes if options.method in ("snake", "spiral") else 1
+
+
+def planned_work(lf: LightField, options: StyleOptions) -> Work:
+    """The most that a stylisation does. It does less where the loss converges early."""
+    shape, views = lf.view_shape, int(lf.valid.sum())
+    pixels = views * math.prod(shape)
+    if options.method == "network":
+        return Work(pixels * NETWORK_COST)
+    if options.method != "centre-out":
+        return Work(views * passes(options) * level_cost(slow_level(shape, options), options))
+    quality = options.quality
+    levels = [sketch_level(shape), *centre_levels(shape, quality), hidden_level(shape, quality)]
+    return Work(sum(level_cost(level, options) for level in levels), pixels)

@@ -1,0 +1,188 @@
+"""The scene as painted flats: every surface is stored once, and any view is drawn from them."""
+
+import math
+from collections.abc import Generator
+from itertools import product
+
+import cv2
+import numba
+import numpy as np
+
+from lfviewer.geometry.visibility import project_disparity, view_disparity
+from lfviewer.geometry.warping import Offset, displacement, positions, warp_view
+from lfviewer.lightfield import LightField, ViewIndex
+from lfviewer.pixels import to_float
+from lfviewer.style.peeling import FRINGE, SAME_SURFACE, peel
+
+_TAPS = np.ones((9, 9), np.uint8)
+_RIM_GAIN = 3  # the occluder's outline is already soft where it was painted
+_ROW = 1024  # OpenCV resamples pictures, so a list of points is folded into one
+
+
+class StageSet:
+    """The centre view's frame, widened by what the outer views see past its borders."""
+
+    def __init__(self, lf: LightField, disparity: np.ndarray) -> None:
+        self._lf = lf
+        offsets = np.array([lf.offset(view) for view in lf.valid_views()])
+        self._reach = max(float(np.hypot(*offsets.T).max()), 1.0)
+        widest = float(np.percentile(np.abs(disparity), 99.9)) * np.abs(offsets).max()
+        self.margin = min(math.ceil(widest) + 2, max(lf.view_shape) // 2)
+        self.layers = peel(np.pad(disparity, self.margin, mode="edge"), self._reach)
+        self.shape: tuple[int, int] = self.layers.disparity.shape[1:]
+        self.frame = tuple(slice(self.margin, self.margin + side) for side in lf.view_shape)
+        # A pixel that several layers share is read from the one with no edge under the taps.
+        steps = [cv2.morphologyEx(d, cv2.MORPH_GRADIENT, _TAPS) for d in self.layers.disparity]
+        self._roughness = np.minimum(np.array(steps) * self._reach / SAME_SURFACE, 100).round()
+        self._read_pixels = np.zeros(self.layers.disparity.shape, np.uint8)
+
+    def widened(self, picture: np.ndarray) -> np.ndarray:
+        """A picture of the centre view, mirrored into the margin."""
+        return cv2.copyMakeBorder(picture, *(self.margin,) * 4, cv2.BORDER_REFLECT)
+
+    def mirrored(self, picture: np.ndarray) -> np.ndarray:
+        """All layers from a picture of the first. New pixels reflect visible ones nearby."""
+        colours = np.repeat(picture[None], len(self.layers.new), axis=0)
+        colours[self.layers.new] = picture[*self.layers.mirrors[self.layers.new].T]
+        return np.take_along_axis(colours, self.layers.owners[..., None], 0)
+
+    def photograph(self) -> Generator[None, None, np.ndarray]:
+        """(layers, height, width, 3): each surface's colours, from the views that show it."""
+        lf = self._lf
+        nearest = lf.nearest_valid(*lf.centre)
+        centre = to_float(lf.views[nearest])
+        if nearest != lf.centre:
+            centre = warp_view(centre, lf.offset(nearest), self.layers.disparity[0][self.frame])
+        unknown = self.layers.new.copy()
+        in_frame = np.zeros(self.shape, bool)
+        in_frame[self.frame] = True
+        unknown[0] |= ~in_frame
+        colours = self.mirrored(self.widened(centre))
+        places = np.nonzero(unknown)
+        total, count = np.zeros((len(places[0]), 3), np.float32), np.zeros(len(places[0]))
+        for view in sorted(_rim_views(lf)):
+            seen, found = self._look(view, *places)
+            # The rim of a lenslet is darker than its middle, and tinted.
+            gain = np.add(cv2.mean(centre), 1e-3) / np.add(cv2.mean(to_float(lf.views[view])), 1e-3)
+            total[seen] += found[seen] * gain[:3]
+            count += seen
+            yield
+        shown = count > 0
+        colours[tuple(place[shown] for place in places)] = total[shown] / count[shown, None]
+        return np.take_along_axis(colours, self.layers.owners[..., None], 0)
+
+    def draw(self, colours: np.ndarray, offset: Offset) -> tuple[np.ndarray, np.ndarray]:
+        """The view at `offset`, and its disparity. Paint is resampled only once."""
+        surfaces = self._front(offset)
+        front, near = surfaces[self.frame], cv2.dilate(surfaces, None)[self.frame]
+        y, x = self._seen_at(front, offset)
+        picture = self._read(colours, front.ravel(), y.ravel(), x.ravel()).reshape(*front.shape, 3)
+
+        # An occluder's outline moves by fractions of a pixel, and so covers part of the next.
+        rim = (near - front) * self._reach > SAME_SURFACE
+        y, x = (place[rim] for place in self._seen_at(near, offset))
+        cover = np.minimum(_RIM_GAIN * self._coverage(near[rim], y, x), 1)[:, None]
+        picture[rim] += cover * (self._read(colours, near[rim], y, x) - picture[rim])
+        return picture, front
+
+    def drawn_from(self) -> np.ndarray:
+        """Mask of the pixels of the layers that the views drawn so far depend on."""
+        tapped = np.array([cv2.dilate(layer, _TAPS) for layer in self._read_pixels], bool)
+        owned = np.zeros_like(tapped)
+        owned[self.layers.owners[tapped], *np.nonzero(tapped)[1:]] = True
+        return owned
+
+    def _front(self, offset: Offset) -> np.ndarray:
+        *upper, deepest = self.layers.disparity
+        front = view_disparity(deepest, offset)
+        for layer in upper:
+            np.fmax(front, project_disparity(layer, offset), out=front)
+        return front
+
+    def _seen_at(self, disparity: np.ndarray, offset: Offset) -> tuple[np.ndarray, np.ndarray]:
+        """Where in the layers the pixels of the view at `offset` lie."""
+        y, x = positions(disparity, (-offset[0], -offset[1]))
+        height, width = self.shape
+        return _folded(y + self.margin, height), _folded(x + self.margin, width)
+
+    def _read(
+        self, colours: np.ndarray, disparity: np.ndarray, y: np.ndarray, x: np.ndarray
+    ) -> np.ndarray:
+        tolerance = SAME_SURFACE / self._reach
+        chosen = _choose_layers(
+            self.layers.disparity, self._roughness, disparity, y, x, tolerance, self._read_pixels
+        )
+        found = np.empty((len(chosen), 3), np.float32)
+        for index, layer in enumerate(colours):
+            points = np.flatnonzero(chosen == index)
+            found[points] = _sample(layer, y[points], x[points], cv2.INTER_LANCZOS4)
+        return found
+
+    def _coverage(self, disparity: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """How much of a pixel at each point lies on the surface at `disparity`."""
+        coverage = np.zeros_like(disparity)
+        for row, col in product((np.floor(y), np.floor(y) + 1), (np.floor(x), np.floor(x) + 1)):
+            place = np.minimum([row, col], np.subtract(self.shape, 1)[:, None]).astype(np.intp)
+            apart = np.abs(self.layers.disparity[:, *place] - disparity).min(axis=0) * self._reach
+            coverage += (apart <= SAME_SURFACE) * (1 - np.abs(y - row)) * (1 - np.abs(x - col))
+        return coverage
+
+    def _look(
+        self, view: ViewIndex, layer: np.ndarray, y: np.ndarray, x: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Which points of the layers `view` sees well clear of any occluder, and their colours."""
+        offset = self._lf.offset(view)
+        disparity = self.layers.disparity[layer, y, x]
+        dy, dx = displacement(disparity, offset)
+        y, x = (y + dy - self.margin).astype(np.float32), (x + dx - self.margin).astype(np.float32)
+        height, width = self._lf.view_shape
+        in_frame = (y >= 0) & (y <= height - 1) & (x >= 0) & (x <= width - 1)
+        front = cv2.dilate(self._front(offset), None, iterations=FRINGE)[self.frame]
+        ahead = _sample(front, y, x, cv2.INTER_NEAREST)[:, 0] - disparity
+        seen = in_frame & (ahead * self._reach <= SAME_SURFACE)
+        return seen, _sample(to_float(self._lf.views[view]), y, x, cv2.INTER_LINEAR)
+
+
+def _rim_views(lf: LightField) -> set[ViewIndex]:
+    """The views that look furthest in each of eight directions."""
+    rows, cols = lf.grid
+    places = product((0, rows // 2, rows - 1), (0, cols // 2, cols - 1))
+    return {lf.nearest_valid(*place) for place in places}
+
+
+def _folded(places: np.ndarray, length: int) -> np.ndarray:
+    """Places beyond either end, mirrored back inside."""
+    last = length - 1
+    return np.maximum(last - np.abs(last - np.abs(places)), 0)
+
+
+def _sample(picture: np.ndarray, y: np.ndarray, x: np.ndarray, interpolation: int) -> np.ndarray:
+    """(points, channels)"""
+    grid = (len(y) // _ROW + 1, _ROW)
+    y_map, x_map = np.zeros((2, *grid), np.float32)
+    y_map.ravel()[: len(y)], x_map.ravel()[: len(x)] = y, x
+    found = cv2.remap(picture, x_map, y_map, interpolation, borderMode=cv2.BORDER_REFLECT)
+    return found.reshape(math.prod(grid), -1)[: len(y)]
+
+
+@numba.njit(cache=True, nogil=True)
+def _choose_layers(
+    layers: np.ndarray,
+    roughness: np.ndarray,
+    disparity: np.ndarray,
+    y: np.ndarray,
+    x: np.ndarray,
+    tolerance: float,
+    read: np.ndarray,
+) -> np.ndarray:
+    """For each point, the smoothest layer that holds its surface, which is marked as `read`."""
+    chosen = np.zeros(len(y), np.uint8)
+    for point in range(len(y)):
+        i, j = int(y[point] + 0.5), int(x[point] + 0.5)
+        best = (np.inf, np.inf)
+        for layer in range(len(layers)):
+            apart = max(float(abs(layers[layer, i, j] - disparity[point])), tolerance)
+            if (apart, float(roughness[layer, i, j])) < best:
+                chosen[point], best = layer, (apart, float(roughness[layer, i, j]))
+        read[chosen[point], i, j] = 1
+    return chosen
