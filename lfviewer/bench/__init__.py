@@ -2,5 +2,6 @@
 
 SECTIONS = {
     "all-views": "allviews",
+    "editing": "editing",
 }
 """Each name's module has `measure(lf, device) -> Iterator[Figure]`."""

@@ -2,21 +2,18 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
-from lfviewer.cli.common import Device, Force, Output, Source, load, run
+from lfviewer.cli.common import Device, Force, OrientationOption, Output, Source, load, run
 from lfviewer.editing import PROJECT_SUFFIX
 from lfviewer.editing.edits import WHOLE_PICTURE, Edits, Tone, Zone
 from lfviewer.errors import InputError, LfviewerError, OutputExistsError
 from lfviewer.outputs import check_output
-
-if TYPE_CHECKING:
-    from lfviewer.editing.project import Project
-    from lfviewer.lightfield import LightField
 
 ProjectFile = Annotated[Path, typer.Argument(metavar="PROJECT", help="A .lfproj file.")]
 Views = Annotated[
@@ -49,6 +46,7 @@ def edit(
         Option(metavar="LEFT TOP RIGHT BOTTOM", help="In fractions of the picture."),
     ] = WHOLE_PICTURE,
     scale: Annotated[float, Option(help="Resize by this factor.")] = 1.0,
+    orientation: OrientationOption = None,
     device: Device = None,
     force: Force = False,
 ) -> None:
@@ -56,6 +54,7 @@ def edit(
     from lfviewer.editing.framing import Framing
     from lfviewer.editing.project import Project
     from lfviewer.editing.project_file import save_project
+    from lfviewer.editing.rendering import render_job
 
     tone = Tone(exposure, temperature, tint, contrast, saturation)
     if not -360 <= rotate <= 360:
@@ -73,13 +72,13 @@ def edit(
         zones=(Zone(*depth_range, tone),) if depth_range else (),
     )
     check_output(output, overwrite=force, source=path)
-    source = load(path)
+    source = load(path, orientation)
     project = replace(Project.of(source), edits=edits)
     if output.suffix.lower() == PROJECT_SUFFIX:
         Framing(source, edits)  # refuses edits that do not fit this light field
         save_project(project, output, force)
     else:
-        _write(project, source, output, views=True, device=device, force=force)
+        run(render_job(project, source, output, views=True, device=device, overwrite=force))
 
 
 def render(
@@ -95,6 +94,7 @@ def render(
     """Write a project's refocused picture (-o NAME.png) or its whole light field (-o FOLDER)."""
     from lfviewer.editing.project import MissingSourceError, load_source_job
     from lfviewer.editing.project_file import read_project_job
+    from lfviewer.editing.rendering import render_job
 
     project = run(read_project_job(project_file))
     project = replace(project, source=source or project.source)
@@ -103,7 +103,7 @@ def render(
         lf = run(load_source_job(project))
     except MissingSourceError as error:
         raise LfviewerError(f"{error}; name its present place with --source") from error
-    _write(project, lf, output, views=views, device=device, force=force)
+    run(render_job(project, lf, output, views=views, device=device, overwrite=force))
 
 
 def apply(
@@ -124,19 +124,22 @@ def apply(
 ) -> None:
     """Apply a project's edits to many light fields, going on past any that fail."""
     from lfviewer.editing.project_file import read_project_job
+    from lfviewer.editing.rendering import render_job
+    from lfviewer.formats.images import SUFFIXES
 
     project = replace(run(read_project_job(project_file)), stylisations=())
     suffix = suffix and f".{suffix.lstrip('.').lower()}"
-    if suffix not in ("", ".npz", ".mat") and not _is_picture(Path(f"result{suffix}")):
+    if suffix not in ("", ".npz", ".mat", *SUFFIXES):
         raise InputError(f"--format must be npz, mat or a picture format, not {suffix[1:]}")
     # No result may replace a source, not even one whose turn is still to come.
     held = {place: path for path in map(Path.resolve, paths) for place in (path, *path.parents)}
+    write = partial(render_job, project, views=views, device=device, overwrite=force)
     failures = []
     for path, name in zip(paths, _distinct_names(paths), strict=True):
         result = output / f"{name}{suffix}"
         try:
             check_output(result, overwrite=force, source=held.get(result.resolve(), project.source))
-            _write(project, load(path), result, views=views, device=device, force=force)
+            run(write(load(path), result))
         except Exception as error:  # whatever is wrong with this one, the others are wanted
             failures.append(_failure(path, error))
         else:
@@ -144,34 +147,6 @@ def apply(
     if failures:
         heading = f"{len(failures)} of {len(paths)} light fields failed:"
         raise LfviewerError("\n  ".join([heading, *failures]))
-
-
-def _write(
-    project: "Project",
-    source: "LightField",
-    output: Path,
-    *,
-    views: bool,
-    device: str | None,
-    force: bool,
-) -> None:
-    from lfviewer.editing.rendering import light_field_job, picture_job
-    from lfviewer.formats import check_destination, save_job
-    from lfviewer.formats.images import write_image
-    from lfviewer.pixels import to_integer
-
-    check_destination(source, output, force)
-    if _is_picture(output) and not views:
-        picture = run(picture_job(project, source, device))
-        write_image(output, to_integer(picture, source.views.dtype), force)
-    else:
-        run(save_job(run(light_field_job(project, source, device)), output, force))
-
-
-def _is_picture(path: Path) -> bool:
-    from lfviewer.formats.images import SUFFIXES
-
-    return path.suffix.lower() in SUFFIXES
 
 
 def _distinct_names(paths: list[Path]) -> list[str]:

@@ -10,6 +10,7 @@ from lfviewer.editing.evening import Evener
 from lfviewer.editing.framing import Framing
 from lfviewer.editing.resampling import resize
 from lfviewer.editing.tone import apply_tone, apply_zone
+from lfviewer.focus.renderer import disparity_job
 from lfviewer.formats.limits import check_size
 from lfviewer.geometry.warping import Offset, displacement
 from lfviewer.jobs import Job, Progress, finish, portion
@@ -32,15 +33,10 @@ def apply_edits_job(
     framing = Framing(source, edits)
     name = source.origin.path if source.origin else "the light field"
     check_size(f"{name}, as edited", framing.grid, framing.view_shape, source.views.itemsize)
-    if not edits.needs_depth:
-        return (yield from _edit_views(_ViewEditor(framing, None)))
-    if disparity is not None:
-        return (yield from _edit_views(_ViewEditor(framing, disparity)))
-
-    from lfviewer.depth.estimate import depth_job  # torch is slow to load and seldom needed
-
-    depth = yield from portion(depth_job(source, device=device), 0, 0.7)
-    return (yield from portion(_edit_views(_ViewEditor(framing, depth.disparity)), 0.7, 1))
+    start = 0.7 if edits.needs_depth and disparity is None else 0.0
+    if start:
+        disparity = yield from portion(disparity_job(source, device=device), 0, start)
+    return (yield from portion(_edit_views(_ViewEditor(framing, disparity)), start, 1))
 
 
 def edit_picture(

@@ -1,12 +1,41 @@
-"""What a project shows, with no window."""
+"""What a project shows, with no window. As there, depth comes from the unedited source."""
 
-import numpy as np
+from pathlib import Path
 
 from lfviewer.editing.apply import apply_edits_job, edit_disparity
 from lfviewer.editing.project import Project
-from lfviewer.focus.renderer import renderer_job
-from lfviewer.jobs import Job
+from lfviewer.export.refocused import picture_job
+from lfviewer.export.targets import checked_target
+from lfviewer.focus.renderer import FocusRenderer, disparity_job
+from lfviewer.formats import check_destination, images, save_job
+from lfviewer.jobs import Job, portion
 from lfviewer.lightfield import LightField
+
+
+def render_job(
+    project: Project,
+    source: LightField,
+    path: str | Path,
+    *,
+    views: bool = False,
+    device: str | None = None,
+    overwrite: bool = False,
+) -> Job[None]:
+    """Write the camera's picture if `path` names one, else or with `views` the light field."""
+    is_picture = Path(path).suffix.lower() in images.SUFFIXES and not views
+    if is_picture:
+        checked_target(path, images.SUFFIXES, overwrite, source)
+    else:
+        check_destination(source, path, overwrite)
+    lf = yield from portion(light_field_job(project, source, device), 0, 0.6)
+    if not is_picture:
+        return (yield from portion(save_job(lf, path, overwrite), 0.6, 1))
+    camera, disparity = project.camera, None
+    if FocusRenderer(lf, device).needs_depth([camera]):
+        disparity = yield from portion(disparity_job(source, device=device), 0.6, 0.9)
+        disparity = edit_disparity(disparity, source, project.edits)
+    job = picture_job(lf, path, camera, disparity=disparity, device=device, overwrite=overwrite)
+    yield from portion(job, 0.9, 1)
 
 
 def light_field_job(
@@ -20,29 +49,11 @@ def light_field_job(
     if painted.finished[so_far.valid].all():
         return so_far
 
-    from lfviewer.style import stylize_job
+    from lfviewer.style.job import stylize_job
 
-    disparity = yield from _disparity_job(source, device)
+    disparity = yield from disparity_job(source, device=device)
     edited = yield from apply_edits_job(source, project.edits, disparity)
-    return (
-        yield from stylize_job(
-            edited,
-            painted.style,
-            painted.options,
-            edit_disparity(disparity, source, project.edits),
-            resume=(painted.views, painted.finished),
-        )
-    )
-
-
-def picture_job(project: Project, source: LightField, device: str | None = None) -> Job[np.ndarray]:
-    """The float32 picture that the project's camera takes."""
-    lf = yield from light_field_job(project, source, device)
-    renderer = yield from renderer_job(lf, [project.camera], device=device)
-    return renderer.render(project.camera).image
-
-
-def _disparity_job(source: LightField, device: str | None) -> Job[np.ndarray]:
-    from lfviewer.depth.estimate import depth_job
-
-    return (yield from depth_job(source, device=device)).disparity
+    disparity = edit_disparity(disparity, source, project.edits)
+    resume = painted.views, painted.finished
+    job = stylize_job(edited, painted.style, painted.options, disparity, device, resume=resume)
+    return (yield from job)

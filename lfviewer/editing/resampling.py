@@ -3,24 +3,18 @@
 import cv2
 import numpy as np
 
-_LOBES = 3
 _TURNS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
 def shifted_window(picture: np.ndarray, corner: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """The `size` pixels from a fractional (y, x) `corner` on. Edges repeat beyond the picture.
-
-    A separable Lanczos filter is sharper than a bicubic warp and takes half its time.
-    """
+    """The `size` pixels from a fractional (y, x) `corner` on. Edges repeat beyond the picture."""
     whole = np.floor(corner + 1e-6)
-    fraction = corner - whole
-    margin = _LOBES if fraction.max() > 1e-6 else 0
-    window = _padded_window(picture, whole - margin, size + 2 * margin)
-    if not margin:
-        return window
-    down, across = map(_lanczos, fraction)
-    filtered = cv2.sepFilter2D(window, -1, across, down, anchor=(_LOBES - 1, _LOBES - 1))
-    return filtered[margin:-margin, margin:-margin]
+    if (corner - whole).max() < 1e-6:
+        return _padded_window(picture, whole, size)
+
+    from lfviewer.editing.lanczos import LOBES, shift_within  # numba would slow the start
+
+    return shift_within(_padded_window(picture, whole - LOBES, size + 2 * LOBES), corner - whole)
 
 
 def turn(picture: np.ndarray, quarters: int) -> np.ndarray:
@@ -53,9 +47,3 @@ def _padded_window(picture: np.ndarray, corner: np.ndarray, size: np.ndarray) ->
         flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
-
-
-def _lanczos(fraction: float) -> np.ndarray:
-    distances = np.arange(1 - _LOBES, _LOBES + 1) - fraction
-    taps = np.sinc(distances) * np.sinc(distances / _LOBES)
-    return (taps / taps.sum()).astype(np.float32)

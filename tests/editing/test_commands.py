@@ -1,4 +1,7 @@
+import re
+import shlex
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +15,9 @@ from lfviewer.editing.project_file import read_project, save_project
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.images import read_image
 from lfviewer.pixels import to_integer
+from tests.synthetic import card_scene
 
+MANUAL = Path(__file__).parents[2] / "docs" / "editing.md"
 EDITS = Edits(quarter_turns=1, scale=0.5, tone=Tone(exposure=1))
 
 
@@ -83,3 +88,18 @@ def test_apply_never_replaces_a_source(saved, source, tmp_path, capsys):
     assert run("apply", saved, first, second, "-o", second.parent, "--force") == 1
     assert "never replaced" in capsys.readouterr().err
     np.testing.assert_array_equal(lfviewer.load(second).views, source.views)
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scene = card_scene(shape=(48, 48))
+    lfviewer.save(scene, "scene")
+    for language, example in re.findall(r"```(\w+)\n(.*?)```", MANUAL.read_text("utf-8"), re.S):
+        if language == "python":
+            exec(example, {})
+        else:
+            for line in example.splitlines():
+                assert main(shlex.split(line)[1:]) == 0, line
+    colourfulness = np.ptp(lfviewer.load("results/scene").views[4, 4], axis=-1)
+    assert np.median(colourfulness[scene.ground_truth < 0]) == 0
+    assert np.median(colourfulness[scene.ground_truth > 0]) > 10

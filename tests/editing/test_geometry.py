@@ -155,3 +155,9 @@ def test_an_enlargement_past_the_size_limit_is_refused_before_any_work():
     huge = LightField(np.broadcast_to(np.uint8(0), (17, 17, 2000, 2000, 3)))
     with pytest.raises(LfviewerError, match="limit"):
         apply_edits(huge, Edits(scale=4))
+
+
+def test_a_fractional_zero_plane_keeps_the_outer_views_sharp():
+    edited = apply_edits(SCENE, Edits(zero_plane=0.25))  # half a pixel in this view
+    before, after = (cv2.Laplacian(lf.views[0, 1], cv2.CV_32F).std() for lf in (SCENE, edited))
+    assert 0.8 < after / before < 1.05
