@@ -96,6 +96,8 @@ def render(
     from lfviewer.editing.project_file import read_project_job
     from lfviewer.editing.rendering import render_job
 
+    if output.suffix.lower() == PROJECT_SUFFIX:
+        raise InputError(f"{output}: render writes a picture or a light field, not a project")
     project = run(read_project_job(project_file))
     project = replace(project, source=source or project.source)
     check_output(output, overwrite=force, source=project.source)
@@ -168,4 +170,4 @@ def _failure(path: Path, error: Exception) -> str:
     if isinstance(error, OutputExistsError):
         return f"{error}; add --force to replace it"
     cause = str(error) if isinstance(error, LfviewerError) else f"{type(error).__name__}: {error}"
-    return cause if cause.startswith(str(path)) else f"{path}: {cause}"
+    return cause if cause.startswith((str(path), str(path.absolute()))) else f"{path}: {cause}"

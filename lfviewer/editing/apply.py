@@ -10,6 +10,7 @@ from lfviewer.editing.evening import Evener
 from lfviewer.editing.framing import Framing
 from lfviewer.editing.resampling import resize
 from lfviewer.editing.tone import apply_tone, apply_zone
+from lfviewer.errors import InputError
 from lfviewer.focus.renderer import disparity_job
 from lfviewer.formats.limits import check_size
 from lfviewer.geometry.warping import Offset, displacement
@@ -31,6 +32,10 @@ def apply_edits_job(
     if edits == Edits():
         return source
     framing = Framing(source, edits)
+    if disparity is not None and not (
+        disparity.shape == source.view_shape and np.isfinite(disparity).all()
+    ):
+        raise InputError(f"disparity must be finite and have one view's shape {source.view_shape}")
     name = source.origin.path if source.origin else "the light field"
     check_size(f"{name}, as edited", framing.grid, framing.view_shape, source.views.itemsize)
     start = 0.7 if edits.needs_depth and disparity is None else 0.0

@@ -60,6 +60,8 @@ def save_project_job(project: Project, path: str | Path, overwrite: bool = False
 def read_project_job(path: str | Path) -> Job[Project]:
     """The source is looked for but not opened: `load_source_job` does that."""
     path = Path(path)
+    if path.is_dir():
+        raise FileError(path, "is a folder, not an lfviewer project")
     with reading(path), path.open("rb") as file:
         if file.read(2) != b"PK":
             raise FileError(path, "is not an lfviewer project")

@@ -38,7 +38,7 @@ def apply_zone(picture: np.ndarray, zone: Zone, disparity: np.ndarray) -> np.nda
 
 @lru_cache(maxsize=16)
 def _curves(tone: Tone, dtype: np.dtype) -> np.ndarray:
-    stops = np.array([tone.temperature, -tone.tint, -tone.temperature])
+    stops = np.array([tone.temperature, -tone.tint, -tone.temperature], float)
     gains = 2**tone.exposure * 2**stops / (_LUMINANCE @ 2**stops)
     light = _linear_levels(np.iinfo(dtype).max) * gains.astype(np.float32)[:, None]
     levels = linear_to_srgb(light).clip(0, 1)

@@ -39,7 +39,7 @@ def test_one_stop_doubles_the_light(dtype, tolerance):
 def test_white_balance_changes_the_hue_and_keeps_the_luminance():
     red, green, blue = warm = apply_tone(GREY, Tone(temperature=0.5))[0, 0]
     assert red > green > blue
-    red, green, blue = pink = apply_tone(GREY, Tone(tint=0.5))[0, 0]
+    red, green, blue = pink = apply_tone(GREY, Tone(temperature=0, tint=1))[0, 0]
     assert red == blue > green
     luminance = srgb_to_linear(to_float(np.array([warm, pink]))) @ [0.2126, 0.7152, 0.0722]
     np.testing.assert_allclose(luminance, srgb_to_linear(np.array(128 / 255)), rtol=0.015)
