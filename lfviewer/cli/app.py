@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lfviewer.cli import bench, editing, exports, focus, window
+from lfviewer.cli import bench, convert, editing, exports, focus, info, window
 from lfviewer.errors import LfviewerError, OutputExistsError
 
 app = typer.Typer(
@@ -19,6 +19,8 @@ app = typer.Typer(
 )
 
 app.command("open")(window.open_window)
+app.command()(info.info)
+app.command()(convert.convert)
 app.command()(focus.refocus)
 app.command()(focus.stack)
 app.command()(focus.pull)

@@ -2,7 +2,7 @@
 
 from lfviewer.formats.opening import SeveralScenesError, load, load_job, thumbnail
 from lfviewer.formats.orientation import describe_orientation
-from lfviewer.formats.saving import check_destination, save, save_job
+from lfviewer.formats.saving import check_destination, protect_source, save, save_job
 from lfviewer.formats.stored import CentreView
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "describe_orientation",
     "load",
     "load_job",
+    "protect_source",
     "save",
     "save_job",
     "thumbnail",

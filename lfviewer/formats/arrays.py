@@ -22,7 +22,8 @@ VIEWS_NAME = "LF"
 TRUTH_NAME = "disparity"
 
 _CHANNELS = (3, 4, 1)
-_MAX_GRID_SIDE = 32
+_MAX_GRID_SIDE = 16
+_MAX_NEGATIVE = 0.25
 _LUMA_MOSAIC = "Hr_SAI_y"  # BasicLFSR's training files
 _OLD_HCI = ("GT_DEPTH", "dH", "focalLength", "shift")
 
@@ -40,6 +41,8 @@ def read_arrays(file: Entry) -> Stored:
         check_size(str(file), (rows, cols), (height, width))
         array = read_checked(file, variables[name])
         samples = array.reshape(*shape, *[1] * (5 - len(shape))).transpose(axes)
+        if samples.dtype.kind != "u" and (samples[..., ::4, ::4, :] < 0).mean() > _MAX_NEGATIVE:
+            raise FileError(str(file), f"holds no light field: many values of {name} are negative")
         linear = kind == "MATLAB file" and _is_linear(samples, variables)
         lf = unpack_views(file, samples, linear)
         if is_stack:
@@ -71,14 +74,14 @@ def _axes(shape: tuple[int, ...]) -> tuple[list[int], bool]:
     An axis that the array lacks is numbered as if it were added at the end.
     """
     if len(shape) == 4:
-        if shape[3] in _CHANNELS and shape[2] > _MAX_GRID_SIDE // 2:
+        if shape[3] in _CHANNELS and shape[2] > _MAX_GRID_SIDE:
             return [4, 0, 1, 2, 3], True
         if shape[1] == 3 and shape[0] >= 9:
             return [4, 0, 2, 3, 1], True
         shape = (*shape, 1)
     # The picture's two axes lie together and are the longest; in a tiny field, the usual two.
     y = max(range(4), key=lambda axis: (min(shape[axis : axis + 2]), axis == 2))
-    if min(shape[y : y + 2]) <= _MAX_GRID_SIDE // 2 and shape[4] in _CHANNELS:
+    if min(shape[y : y + 2]) <= _MAX_GRID_SIDE and shape[4] in _CHANNELS:
         y = 2
     others = [axis for axis in range(5) if axis not in (y, y + 1)]
     likeliest = sorted(others, key=lambda axis: (axis != y + 2, axis != 4, axis != y - 1))
@@ -90,7 +93,7 @@ def _axes(shape: tuple[int, ...]) -> tuple[list[int], bool]:
 
 
 def _is_linear(samples: np.ndarray, variables: Variables) -> bool:
-    """LFToolbox, whose mark is the weight channel, gives a tone curve to corrected F01 files only."""
+    """LFToolbox, known by its weight channel, gives a curve to corrected F01 files only."""
     if samples.shape[4] != 4:
         return False
     if not any(name.startswith("DecodeOptions/") for name in variables):

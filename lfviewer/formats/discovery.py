@@ -7,15 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from lfviewer.errors import FileError
-from lfviewer.formats import images, variables
+from lfviewer.formats import images, lytro, variables
 from lfviewer.formats.files import Entry, children, size_of, suffix
 from lfviewer.formats.folders import read_folder_record
 from lfviewer.formats.layouts import Layout
 from lfviewer.formats.naming import SIDECAR, ViewSet, view_sets
 from lfviewer.formats.pictures import declares_light_field, shows_light_field
 from lfviewer.formats.record import view_name
-
-RAW_SUFFIXES = (".lfp", ".lfr")
 
 # Enough for any data set; a home folder dropped by mistake must not take minutes.
 _MAX_DEPTH = 4
@@ -57,14 +55,14 @@ def find_scenes(folder: Entry) -> list[Scene]:
             (scenes if _is_convincing(scene) else guesses).append(scene)
         if depth < _MAX_DEPTH and not any(scene.views and _is_convincing(scene) for scene in found):
             waiting.extend((entry, depth + 1) for entry in entries if entry.is_dir())
-    return _without_sidecars(scenes or guesses, folder)
+    return _without_sidecars(scenes or _one_rendering(guesses), folder)
 
 
 def scenes_among(folder: Entry, files: list[Entry], decode: bool = True) -> list[Scene]:
     """The scenes that the files of one folder make up. With `decode`, pixels settle doubts."""
     if recorded := _recorded_views(folder, files):
         return [Scene(folder, recorded)]
-    raws = [file for file in files if suffix(file) in RAW_SUFFIXES]
+    raws = [file for file in files if suffix(file) in lytro.SUFFIXES]
     raw_stems = {file.stem for file in raws}
     pictures = [f for f in files if suffix(f) in images.SUFFIXES and f.stem not in raw_stems]
     sets = view_sets(pictures)
@@ -77,7 +75,7 @@ def scenes_among(folder: Entry, files: list[Entry], decode: bool = True) -> list
             return [Scene(folder if len(sets) == 1 else one.files[0], one) for one in sets]
     whole += [file for file in pictures if file.name not in used and declares_light_field(file)]
     packed = [file for file in files if suffix(file) in (*variables.SUFFIXES, ".zip")]
-    singles = [Scene(file) for file in _raw_pictures(raws) + whole + packed]
+    singles = [Scene(file) for file in raws + whole + packed]
     alone = len(sets) == 1 and not singles
     found = singles + [Scene(folder if alone else views.files[0], views) for views in sets]
     return found or [Scene(file) for file in pictures if len(pictures) == 1]
@@ -119,9 +117,10 @@ def _are_whole_fields(views: ViewSet, decode: bool) -> bool:
     )
 
 
-def _raw_pictures(raws: list[Entry]) -> list[Entry]:
-    """Without the focus stacks and depth maps, unless they are all there is to explain."""
-    return [file for file in raws if not file.stem.lower().endswith(("-stk", "-dm"))] or raws[:1]
+def _one_rendering(guesses: list[Scene]) -> list[Scene]:
+    """Focus stacks are no choice to offer. Opening one of them explains what is missing."""
+    others = [scene for scene in guesses if suffix(scene.entry) not in lytro.SUFFIXES]
+    return others or guesses[:1]
 
 
 def _is_convincing(scene: Scene) -> bool:
@@ -129,6 +128,8 @@ def _is_convincing(scene: Scene) -> bool:
         return scene.views.is_convincing
     if suffix(scene.entry) in images.SUFFIXES:
         return declares_light_field(scene.entry)
+    if suffix(scene.entry) in lytro.SUFFIXES:
+        return lytro.holds_light_field(scene.entry)
     return suffix(scene.entry) != ".zip" and size_of(scene.entry) >= _MIN_WHOLE_FIELD_BYTES
 
 

@@ -7,6 +7,9 @@ from lfviewer.pixels import to_grey
 
 FORMAT = "ESLF picture"
 
+LYTRO_PITCHES = (14, 15)
+"""Lytro's tools may end a picture with part of a block."""
+
 _MAX_PITCH = 33
 _MIN_BLOCKS = 12
 _LINES = 384
@@ -43,7 +46,9 @@ def _period(picture: np.ndarray) -> int | None:
     # Lines at even intervals could all fall on the dark rim of the lenslets.
     lines = np.random.default_rng(0).permutation(len(picture))[:_LINES]
     steps = np.square(np.diff(to_grey(picture[lines, :, :3]), axis=1)).mean(axis=0)
-    pitches = range(2, min(_MAX_PITCH, picture.shape[1] // _MIN_BLOCKS) + 1)
+    width = picture.shape[1]
+    possible = range(2, min(_MAX_PITCH, width // _MIN_BLOCKS) + 1)
+    pitches = [pitch for pitch in possible if width % pitch == 0 or pitch in LYTRO_PITCHES]
     if not pitches:
         return None
     steps /= cv2.blur(steps[None], (2 * pitches[-1] + 1, 1))[0] + 1e-12

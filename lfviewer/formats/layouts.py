@@ -36,7 +36,7 @@ class Layout:
 
 
 def counter_layouts(counter: list[int], stated: tuple[int, int] | None = None) -> list[Layout]:
-    """The layouts that rising numbers allow, likeliest first. `stated` is a grid given elsewhere."""
+    """The layouts that rising numbers allow, likeliest first, given any `stated` grid."""
     count, first, last = len(counter), counter[0], counter[-1]
     offsets = np.array([number - first for number in counter])
     regular = len(set(np.diff(offsets))) == 1

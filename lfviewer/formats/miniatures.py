@@ -11,18 +11,21 @@ _SIGNATURE_SIDE = 48
 _DARK = 0.6
 
 
-def shrink(picture: np.ndarray, max_pixels: int) -> np.ndarray:
-    """Reduce by the least whole factor that leaves `max_pixels`. Whole factors are the quick ones."""
+def reduction(shape: tuple[int, ...], max_pixels: int) -> int:
+    """The least whole factor that leaves `max_pixels`. Whole factors are the quick ones."""
+    return min(math.ceil(math.sqrt(shape[0] * shape[1] / max_pixels)), shape[0], shape[1])
+
+
+def shrink(picture: np.ndarray, factor: int) -> np.ndarray:
     height, width = picture.shape[:2]
-    factor = min(math.ceil(math.sqrt(height * width / max_pixels)), height, width)
     height, width = height // factor, width // factor
     whole = picture[: height * factor, : width * factor]
     return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
 
 
-def miniature(view: np.ndarray, max_pixels: int) -> np.ndarray:
+def miniature(view: np.ndarray, factor: int) -> np.ndarray:
     """A small float32 copy whose channels each average 1, so that vignetting does not count."""
-    small = to_float(shrink(view, max_pixels))
+    small = to_float(shrink(view, factor))
     return cv2.divide(small, tuple(max(level, 1e-4) for level in cv2.mean(small)))
 
 
@@ -35,7 +38,7 @@ def signatures(views: np.ndarray) -> np.ndarray:
 
 
 def lit_views(views: np.ndarray) -> np.ndarray:
-    """Which of (..., height, width, 3) views are not dark, as a plenoptic camera's outer ones are."""
+    """Which of (..., height, width, 3) views are not dark like a Lytro's outer ones."""
     height, width = views.shape[-3:-1]
     levels = views[..., :: -(-height // 32), :: -(-width // 32), :].mean(axis=(-3, -2, -1))
     return levels >= _DARK * np.percentile(levels[levels > 0], 60) if levels.any() else levels == 0

@@ -29,6 +29,7 @@ _NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?", re.ASCII)
 _INTEGER = re.compile(r"[-+]?\d+", re.ASCII)
 _COLUMN_FIRST = re.compile(r"(?<![a-z])(x|c|col|column)[_ =]?#.*(?<![a-z])(y|r|row)[_ =]?#")
 _JPEG_PLENO = re.compile(r"\d{3}_\d{3}\.p[pg]m", re.IGNORECASE)
+_MAX_RHOMBUS_ARM = 8
 _LOSSY = (".jpg", ".jpeg", ".webp")
 
 
@@ -115,7 +116,7 @@ def _indexed(columns: list[Column]) -> Layout | None:
         repeats = len(set(first)) < count and len(set(second)) < count
         if repeats and len(set(zip(first, second, strict=True))) == count:
             (rows, height), (cols, width) = _places(first), _places(second)
-            layouts.append(_with_rhombus_margin(rows, cols, (height, width), first, second))
+            layouts.append(_rhombus(first, second) or Layout((height, width), rows * width + cols))
     return min(layouts, key=lambda layout: layout.size, default=None)
 
 
@@ -130,20 +131,16 @@ def _places(column: Column) -> tuple[np.ndarray, int]:
     return ranks, len(values)
 
 
-def _with_rhombus_margin(
-    rows: np.ndarray, cols: np.ndarray, grid: tuple[int, int], first: Column, second: Column
-) -> Layout:
+def _rhombus(first: Column, second: Column) -> Layout | None:
     """Four views cut from a larger grid keep its view step, and lie at half its radius."""
-    slots = rows * grid[1] + cols
-    arm = (max(first) - min(first)) / 2
-    if sorted(slots) == [1, 3, 5, 7] and grid == (3, 3) and set(first) == set(second):
-        if arm.is_integer():
-            radius = int(2 * arm if min(first) >= max(arm, 2) else arm)
-            side, step = 2 * radius + 1, int(arm)
-            return Layout(
-                (side, side), (radius + (rows - 1) * step) * side + radius + (cols - 1) * step
-            )
-    return Layout(grid, slots)
+    middle, arm = (max(first) + min(first)) / 2, (max(first) - min(first)) / 2
+    offsets = np.column_stack([first, second]) - middle
+    corners = [[-arm, 0], [0, -arm], [0, arm], [arm, 0]]
+    if sorted(offsets.tolist()) != corners or not arm.is_integer() or arm > _MAX_RHOMBUS_ARM:
+        return None
+    radius = int(2 * arm if min(first) >= max(arm, 2) else arm)
+    rows, cols = (offsets + radius).astype(int).T
+    return Layout((2 * radius + 1,) * 2, rows * (2 * radius + 1) + cols)
 
 
 def _is_scenes_and_counter(layout: Layout) -> bool:

@@ -8,39 +8,39 @@ import cv2
 import numpy as np
 
 from lfviewer.formats.miniatures import miniature
-from lfviewer.formats.parallax import WORKING_PIXELS
 from lfviewer.geometry.warping import displacement, shift_view
 from lfviewer.lightfield import LightField
 
 Direction = tuple[int, int]
 
-_WANTED_SPREAD = 12.0  # pixels between the nearest and the farthest surface in the outer views
+_WANTED_SPREAD = 16.0  # pixels between the nearest and the farthest surface in the outer views
 _MIN_SPREAD = 1.0
 _PLANE_SPACING = 0.75
 _MAX_PLANES = 28
 _MIN_GAP = 2  # planes between two surfaces; fewer may be one slope
-_BLOCK = 12
-_UNIQUE = 1.6
-_HIDDEN = 3.0
+_BLOCK = 10
+_UNIQUE = 1.3
+_HIDDEN = 2.2
 _SEEN = 1.6
-_SUPPORT = 0.3
+_MIN_VOTES = 1.5
+_MARGIN = 2.0
 
 
-def occlusion_votes(lf: LightField, disparities: np.ndarray) -> tuple[int, int]:
+def occlusion_votes(lf: LightField, disparities: np.ndarray, factor: int) -> tuple[int, int]:
     """How many patches of the picture show the larger disparity in front, and how many behind.
 
-    The axes of `lf` must agree. `disparities` samples the scene, in pixels of a miniature.
+    The axes of `lf` must agree. `disparities` samples the scene, and views are reduced by `factor`.
     """
-    far, near = np.percentile(disparities, (2, 98))
+    far, near = np.percentile(disparities / factor, (2, 98))
     arms = _arms(lf, _WANTED_SPREAD / max(near - far, 1e-3))
     reach = max((steps[-1] for steps in arms.values()), default=0)
     if (near - far) * reach < _MIN_SPREAD:
         return 0, 0
-    margin = 0.15 * (near - far) + 1.5 / reach
+    margin = 0.15 * (near - far) + _MARGIN / reach
     count = min(int((near - far + 2 * margin) * reach / _PLANE_SPACING) + 1, _MAX_PLANES)
     planes = np.linspace(far - margin, near + margin, count)
-    centre = _features(lf.views[lf.centre])
-    costs = {way: _sweep(lf, centre, way, steps, planes) for way, steps in arms.items()}
+    centre = _features(lf.views[lf.centre], factor)
+    costs = {way: _sweep(lf, factor, centre, way, steps, planes) for way, steps in arms.items()}
     # Of two opposite arms, one sees past the edge of whatever stands in front.
     axes = [np.minimum(costs[way], costs[-way[0], -way[1]]) for way in costs if sum(way) > 0]
     plane, best, sure = _match(sum(axes[1:], axes[0]))
@@ -53,7 +53,7 @@ def occlusion_votes(lf: LightField, disparities: np.ndarray) -> tuple[int, int]:
     # Neighbouring pixels err together, so each block has one vote.
     height, width = (max(side // _BLOCK, 1) for side in votes.shape)
     blocks = cv2.resize(votes, (width, height), interpolation=cv2.INTER_AREA) * _BLOCK**2
-    return int((blocks > 2.5).sum()), int((blocks < -2.5).sum())
+    return int((blocks > _MIN_VOTES).sum()), int((blocks < -_MIN_VOTES).sum())
 
 
 def _arms(lf: LightField, wanted_reach: float) -> dict[Direction, list[int]]:
@@ -73,19 +73,24 @@ def _arms(lf: LightField, wanted_reach: float) -> dict[Direction, list[int]]:
     return arms
 
 
-def _features(view: np.ndarray) -> np.ndarray:
-    smooth = cv2.GaussianBlur(miniature(view, WORKING_PIXELS), (3, 3), 0.6)
+def _features(view: np.ndarray, factor: int) -> np.ndarray:
+    smooth = cv2.GaussianBlur(miniature(view, factor), (3, 3), 0.6)
     return cv2.convertScaleAbs(cv2.sqrt(smooth), alpha=120)
 
 
 def _sweep(
-    lf: LightField, centre: np.ndarray, way: Direction, steps: list[int], planes: np.ndarray
+    lf: LightField,
+    factor: int,
+    centre: np.ndarray,
+    way: Direction,
+    steps: list[int],
+    planes: np.ndarray,
 ) -> np.ndarray:
     """(planes, height, width): how much the views of one arm differ from the centre view."""
     costs = np.zeros((len(planes), *centre.shape[:2]), np.uint16)
     for step in steps:
         offset = way[0] * step, way[1] * step
-        view = _features(lf.views[lf.centre[0] + offset[0], lf.centre[1] + offset[1]])
+        view = _features(lf.views[lf.centre[0] + offset[0], lf.centre[1] + offset[1]], factor)
         for cost, disparity in zip(costs, planes, strict=True):
             difference = cv2.absdiff(shift_view(view, offset, disparity), centre)
             grey = cv2.cvtColor(difference, cv2.COLOR_RGB2GRAY)
@@ -111,7 +116,7 @@ def _match(costs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _votes(
     plane: np.ndarray, moves: tuple[np.ndarray, np.ndarray], seen: np.ndarray, hidden: np.ndarray
 ) -> np.ndarray:
-    """+1 at each hidden pixel whose place a nearer one takes in the outer view, −1 for a farther."""
+    """+1 where a nearer pixel takes a hidden one's place in the outer view, −1 for a farther."""
     height, width = plane.shape
     y, x = np.indices(plane.shape) + np.rint(moves).astype(np.intp)
     in_frame = (y >= 0) & (y < height) & (x >= 0) & (x < width)

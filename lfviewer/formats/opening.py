@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from lfviewer.errors import FileError
-from lfviewer.formats import images, variables
+from lfviewer.formats import images, lytro, variables
 from lfviewer.formats.arrays import read_arrays
-from lfviewer.formats.discovery import RAW_SUFFIXES, Scene, find_scenes, scene_of
+from lfviewer.formats.discovery import Scene, find_scenes, scene_of
 from lfviewer.formats.files import Entry, located, suffix
 from lfviewer.formats.folders import read_folder
-from lfviewer.formats.miniatures import lit_views, shrink
+from lfviewer.formats.miniatures import lit_views, reduction, shrink
 from lfviewer.formats.orientation import find_orientation, turn_in_place
 from lfviewer.formats.pictures import read_picture
 from lfviewer.formats.stored import CentreView, Stored
@@ -62,13 +62,11 @@ def load_job(path: str | Path, orientation: Orientation | None = None) -> Job[Li
 def thumbnail(path: str | Path) -> np.ndarray:
     """A small uint8 RGB picture of a scene. Of a view folder only one view is decoded."""
     with _only_scene(Path(path)) as scene:
-        if suffix(scene.entry) in RAW_SUFFIXES:
-            from lfviewer.formats import lytro
-
+        if suffix(scene.entry) in lytro.SUFFIXES:
             return lytro.thumbnail(scene.entry)
         with closing(_read(scene)) as job:
             image = next(step.image for step in job if isinstance(step, CentreView))
-    return to_integer(shrink(image, _THUMBNAIL_PIXELS))
+    return to_integer(shrink(image, reduction(image.shape, _THUMBNAIL_PIXELS)))
 
 
 @contextmanager
@@ -104,10 +102,12 @@ def _read(scene: Scene) -> Job[Stored]:
     file = scene.entry
     if scene.views:
         return (yield from read_folder(scene.views))
-    if suffix(file) in RAW_SUFFIXES:
-        return (yield from _read_raw(file))
+    if suffix(file) in lytro.SUFFIXES:
+        lf = yield from lytro.decode_job(file)
+        assert lf.origin
+        return Stored(lf, lf.origin.format, certainty="the camera's optics give it")
     if suffix(file) not in images.SUFFIXES + variables.SUFFIXES:
-        known = ", ".join((*RAW_SUFFIXES, *variables.SUFFIXES, ".zip"))
+        known = ", ".join((*lytro.SUFFIXES, *variables.SUFFIXES, ".zip"))
         raise FileError(str(file), f"is not a light field: open a folder, a picture or {known}")
     yield Progress(f"Reading {file.name}", 0)
     stored = read_picture(file) if suffix(file) in images.SUFFIXES else read_arrays(file)
@@ -115,14 +115,3 @@ def _read(scene: Scene) -> Job[Stored]:
         "Reading views", 1, stored.lf.views[stored.lf.nearest_valid(*stored.lf.centre)].copy()
     )
     return stored
-
-
-def _read_raw(file: Entry) -> Job[Stored]:
-    from lfviewer.formats import lytro
-
-    lf = yield from lytro.decode_job(file)
-    return Stored(
-        lf,
-        lf.origin.format if lf.origin else "Lytro picture",
-        certainty="the camera's optics give it",
-    )

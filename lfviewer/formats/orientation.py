@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from lfviewer.formats.layouts import rearrange
+from lfviewer.formats.miniatures import reduction
 from lfviewer.formats.occlusion import occlusion_votes
 from lfviewer.formats.parallax import Parallax, measure_parallax
 from lfviewer.lightfield import LightField, Orientation
 
+_FINE_PIXELS = 400_000
 _MIN_CORNERS = 6
 _DOMINANCE = 2.5
 
@@ -51,22 +53,30 @@ def find_orientation(stored: LightField, convention: Orientation) -> tuple[Orien
     """The orientation that the pixels show, and why. Where they are silent, `convention` holds."""
     parallax = measure_parallax(_turned(stored, convention))
     found = parallax and _agreeing_axes(parallax)
-    if not found:
+    if not parallax or not found:
         return convention, "the views show too little parallax, so the format's convention holds"
     swap, mirror, disparities = found
     orientation = _swapped(convention) if swap else convention
     orientation = replace(orientation, reverse_columns=orientation.reverse_columns != mirror)
-    in_front, behind = occlusion_votes(_turned(stored, orientation), disparities)
-    lead = (in_front - behind) / math.sqrt(in_front + behind + 1)
-    if abs(lead) < (_LIKELY if mirror else _SURE) or not (mirror or _lopsided(in_front, behind)):
+    turned = _turned(stored, orientation)
+    # Slight parallax hides little, so where a miniature is undecided a larger picture is asked.
+    for factor in sorted({parallax.factor, reduction(stored.view_shape, _FINE_PIXELS)})[::-1]:
+        lead = _lead(*occlusion_votes(turned, disparities * parallax.factor, factor))
+        if abs(lead) >= _SURE:
+            break
+    if abs(lead) < (_LIKELY if mirror else _SURE):
         return orientation, "parallax gives the axes; no occlusion tells near from far"
     if lead < 0:
-        orientation = _inside_out(orientation, turn(stored.valid, orientation).shape)
+        orientation = _inside_out(orientation, turned.grid)
     return orientation, "parallax gives the axes, and occlusions tell near from far"
 
 
-def _lopsided(one: int, other: int) -> bool:
-    return max(one, other) >= _DOMINANCE * min(one, other)
+def _lead(in_front: int, behind: int) -> float:
+    """The majority in standard deviations. A narrow one is never sure, however many vote."""
+    lead = (in_front - behind) / math.sqrt(in_front + behind + 1)
+    if max(in_front, behind) >= _DOMINANCE * min(in_front, behind):
+        return lead
+    return min(max(lead, -_LIKELY), _LIKELY)
 
 
 def _turned(lf: LightField, orientation: Orientation) -> LightField:

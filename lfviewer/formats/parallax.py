@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lfviewer.formats.miniatures import miniature
+from lfviewer.formats.miniatures import miniature, reduction
 from lfviewer.lightfield import LightField, ViewIndex
 
-WORKING_PIXELS = 100_000
-
+_WORKING_PIXELS = 100_000
 _MIN_SIDE = 16
 _CORNERS = 200
 _WANTED_MOTION = 4.0  # pixels: far above the tracker's error, and well within its reach
@@ -19,7 +18,7 @@ _MAX_ROUND_TRIP = 0.4
 
 @dataclass(frozen=True)
 class Parallax:
-    """Each corner's (dx, dy) per column step and per row step, in pixels of a miniature.
+    """Each corner's (dx, dy) per column step and per row step, in pixels of a view reduced by `factor`.
 
     Along an axis with a single view the motion is zero. Less than `floor` may be noise.
     """
@@ -27,6 +26,7 @@ class Parallax:
     per_column: np.ndarray
     per_row: np.ndarray
     floor: float
+    factor: int
 
 
 def measure_parallax(lf: LightField) -> Parallax | None:
@@ -34,19 +34,20 @@ def measure_parallax(lf: LightField) -> Parallax | None:
     if lf.valid.sum() < 2 or min(lf.view_shape) < _MIN_SIDE:
         return None
     reference = lf.nearest_valid(*lf.centre)
-    picture = _grey(lf.views[reference])
+    factor = reduction(lf.view_shape, _WORKING_PIXELS)
+    picture = _grey(lf.views[reference], factor)
     corners = cv2.goodFeaturesToTrack(picture, _CORNERS, 0.003, max(picture.shape) / 40)
     if corners is None:
         return None
 
     def follow(steps: float) -> Parallax | None:
         offsets = _partners(lf, reference, steps)
-        others = (_grey(lf.views[tuple(offset + reference)]) for offset in offsets)
+        others = (_grey(lf.views[tuple(offset + reference)], factor) for offset in offsets)
         motion = np.stack([_track(picture, other, corners) for other in others])
         motion = motion[:, np.isfinite(motion).all(axis=(0, 2))]
         per_row, per_column = np.tensordot(np.linalg.pinv(offsets), motion, 1)
         floor = _MIN_MOTION / np.abs(offsets).max(axis=1).min()
-        return Parallax(per_column, per_row, floor) if motion.size else None
+        return Parallax(per_column, per_row, floor, factor) if motion.size else None
 
     rough = follow(1)
     if rough is None:
@@ -69,9 +70,9 @@ def _partners(lf: LightField, reference: ViewIndex, steps: float) -> np.ndarray:
     return np.array(chosen)
 
 
-def _grey(view: np.ndarray) -> np.ndarray:
+def _grey(view: np.ndarray, factor: int) -> np.ndarray:
     # The root spreads dim scenes over the tracker's eight bits and leaves room for highlights.
-    grey = cv2.cvtColor(miniature(view, WORKING_PIXELS), cv2.COLOR_RGB2GRAY)
+    grey = cv2.cvtColor(miniature(view, factor), cv2.COLOR_RGB2GRAY)
     return cv2.convertScaleAbs(cv2.sqrt(grey), alpha=120)
 
 

@@ -14,7 +14,6 @@ from lfviewer.formats.samples import looks_linear, unpack_views
 from lfviewer.formats.stored import Stored
 
 _MOSAIC_NAME = re.compile("mosaic", re.IGNORECASE)
-_LYTRO_PITCHES = ((14, 14), (15, 15))
 
 
 def declares_light_field(file: Entry) -> bool:
@@ -56,7 +55,7 @@ def _read_unrecorded(file: Entry, header: Header, picture: np.ndarray) -> Stored
     pitch = None if _MOSAIC_NAME.search(file.stem) else eslf.find_pitch(picture)
     if pitch:
         samples = eslf.split_eslf(picture, pitch)
-        from_lytro = pitch in _LYTRO_PITCHES and (
+        from_lytro = set(pitch) <= set(eslf.LYTRO_PITCHES) and (
             header.has_alpha or header.white > 255 or eslf.has_illum_size(header.shape)
         )
         linear = header.linear or (from_lytro and looks_linear(samples))

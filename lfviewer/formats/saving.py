@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from lfviewer.errors import FileError
-from lfviewer.formats import eslf, images, mosaics, variables
+from lfviewer.formats import eslf, hci, images, lytro, mosaics, variables
 from lfviewer.formats.arrays import TRUTH_NAME, VIEWS_NAME
-from lfviewer.formats.discovery import RAW_SUFFIXES, scene_of
+from lfviewer.formats.discovery import find_scenes, scene_of
 from lfviewer.formats.folder_writing import check_folder, write_folder
 from lfviewer.formats.limits import MAX_PICTURE_PIXELS
 from lfviewer.formats.record import KEY, record_text
@@ -21,7 +21,7 @@ _MAX_MAT_BYTES = 2**31 - 2**10  # MATLAB's limit for one variable of a version 5
 _OTHER_FILES = (
     *images.SUFFIXES,
     *variables.SUFFIXES,
-    *RAW_SUFFIXES,
+    *lytro.SUFFIXES,
     ".zip",
     ".mp4",
     ".gif",
@@ -60,14 +60,25 @@ def check_destination(lf: LightField, path: str | Path, overwrite: bool = False)
         raise FileError(path, "this light field is too large for one picture: use a folder or .npz")
     if suffix == ".mat" and lf.views.nbytes > _MAX_MAT_BYTES:
         raise FileError(path, "this light field passes MATLAB's 2 GB: use a folder or .npz")
-    if lf.origin and suffix == ".png" and path.is_file():
-        scene = scene_of(path.resolve())
-        if scene and scene.path.resolve() == lf.origin.path.resolve():
-            raise FileError(path, "belongs to the source light field, which is never replaced")
-    check_output(path, overwrite=True, source=lf.origin.path if lf.origin else None)
+    if lf.origin:
+        protect_source(path, lf.origin.path)
     if suffix not in _WRITERS:
         check_folder(lf, path)
     check_output(path, overwrite=overwrite)
+
+
+def protect_source(output: Path, source: Path) -> None:
+    """Refuse an output that is, holds or belongs to the light field at `source`."""
+    check_output(output, overwrite=True, source=source)
+    folder = source if source.is_dir() else source.parent
+    if not (output.is_file() and output.resolve().parent == folder.resolve()):
+        return
+    scene = scene_of(source) if source.suffix.lower() in images.SUFFIXES else None
+    for found in find_scenes(folder) if source.is_dir() else [scene] if scene else []:
+        files = found.views.files if found.views else [found.entry]
+        names = {file.name.lower() for file in files} | {hci.TRUTH_NAME}
+        if output.resolve().name.lower() in names:
+            raise FileError(output, "belongs to the source light field, which is never replaced")
 
 
 def _write_picture(lf: LightField, file: Path) -> None:
