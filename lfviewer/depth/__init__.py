@@ -1,0 +1,5 @@
+"""Disparity from a light field."""
+
+from lfviewer.depth.estimate import estimate_depth
+
+__all__ = ["estimate_depth"]

@@ -1,0 +1,165 @@
+"""EPINET (Shin et al. 2018) on sheared stacks: four directional streams and a merging network.
+
+Each shear lines the views up at one disparity. The same weights look at every shear and say, for
+each pixel, how likely its surface is to lie there and how far off it is. A small network can do
+that, and the range of disparity has no limit.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as fn
+from torch import Tensor, nn
+
+from lfviewer.depth.stacks import DIRECTIONS, RUNGS
+from lfviewer.pixels import LUMA
+
+WIDTHS = (16, 32, 48, 64)
+"""Channels at full, half, quarter and eighth size."""
+SIZE_MULTIPLE = 2 ** (len(WIDTHS) - 1)
+
+_CONTRAST_FLOOR = 0.003  # about one grey level of 255
+_STREAM_WIDTH = 2 * len(RUNGS)
+
+
+class Verdict(NamedTuple):
+    """Each (batch, shears, height, width). Offsets are in shears; the others are logits."""
+
+    presence: Tensor
+    offset: Tensor
+    precision: Tensor
+
+
+class Streams(nn.Module):
+    """The four streams at one size, merged with what the reference picture shows."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.streams = nn.ModuleList(nn.Linear(_STREAM_WIDTH, _STREAM_WIDTH) for _ in DIRECTIONS)
+        self.merge = nn.Conv2d(len(DIRECTIONS) * _STREAM_WIDTH, width, 1, bias=False)
+        self.guide = nn.Sequential(
+            nn.Conv2d(8, 16, 3, padding=1), nn.ReLU(), nn.Conv2d(16, width, 3, padding=1)
+        )
+
+    def forward(self, differences: Tensor, colour: Tensor, directions: Tensor) -> Tensor:
+        with torch.autocast(colour.device.type, enabled=False):
+            guide, contrast, slope = _describe(colour, directions)
+        contrast, slope = contrast.to(differences.dtype), slope.to(differences.dtype)
+        guide = self.guide(guide.contiguous(memory_format=torch.channels_last))
+        # One block-diagonal product runs the four streams faster than four small ones.
+        weight = torch.block_diag(*(stream.weight for stream in self.streams))  # type: ignore[arg-type]
+        bias = torch.cat([stream.bias for stream in self.streams])  # type: ignore[misc]
+        batch, _, _, height, width = differences.shape
+        merged = []
+        for difference in differences.unbind(1):  # one shear at a time stays in the cache
+            mismatch = difference / difference.abs().add(contrast)
+            # Mismatch along the picture's slope tells on which side of the shear a surface lies.
+            cues = [
+                cue.view(batch, len(DIRECTIONS), -1) for cue in (mismatch.abs(), mismatch * slope)
+            ]
+            stacked = torch.cat(cues, 2).view(batch, len(weight), -1)
+            features = torch.bmm(stacked.mT, weight.T.expand(batch, -1, -1)).add_(bias).relu_()
+            features = features.view(batch, height, width, -1).permute(0, 3, 1, 2)
+            merged.append(self.merge(features).add_(guide).permute(0, 2, 3, 1))
+        return torch.stack(merged, 1).flatten(0, 1).permute(0, 3, 1, 2)
+
+
+def _describe(colour: Tensor, directions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The reference picture as a guide, its local contrast, and its slope towards each view."""
+    padded = fn.pad(colour, (2, 2, 2, 2), mode="replicate")
+    grey = sum(share * padded[:, k : k + 1] for k, share in enumerate(LUMA.tolist()))
+    assert isinstance(grey, Tensor)
+    down, right = (
+        grey[..., 2:, 1:-1] - grey[..., :-2, 1:-1],
+        grey[..., 1:-1, 2:] - grey[..., 1:-1, :-2],
+    )
+    contrast = _box_mean(down.abs() + right.abs()) / 2 + _CONTRAST_FLOOR
+    gradient = fn.softsign(torch.cat([down, right], 1)[..., 1:-1, 1:-1] / contrast)
+    detail = fn.softsign((colour - _box_mean(padded[..., 1:-1, 1:-1])) / contrast * 2)
+    tone = colour.mean(1, keepdim=True)
+    guide = torch.cat([detail, gradient, contrast.log() / 2 + 2, tone, colour[:, :1] - tone], 1)
+    return guide, contrast, 1.5 * torch.einsum("bvk,bkhw->bvhw", directions, gradient)
+
+
+def _box_mean(planes: Tensor) -> Tensor:
+    rows = planes[..., 2:, :] + planes[..., 1:-1, :] + planes[..., :-2, :]
+    return (rows[..., 2:] + rows[..., 1:-1] + rows[..., :-2]) / 9
+
+
+def _halved(planes: Tensor) -> Tensor:
+    rows = planes[..., ::2, :] + planes[..., 1::2, :]
+    return (rows[..., ::2] + rows[..., 1::2]).mul_(0.25)
+
+
+class Block(nn.Module):
+    """Compares each shear with its neighbours and with the best of all, then looks around."""
+
+    def __init__(self, width: int, dilation: int = 1) -> None:
+        super().__init__()
+        self.neighbours = nn.Conv2d(width, width, (3, 1), padding=(1, 0), bias=False)
+        self.best = nn.Conv2d(width, width, 1)
+        self.around = nn.Conv2d(width, width, 3, padding=dilation, dilation=dilation)
+
+    def forward(self, features: Tensor, batch: int) -> Tensor:
+        count, channels, height, width = features.shape
+        pixels = features.permute(0, 2, 3, 1).reshape(batch, -1, height * width, channels)
+        best = self.best(pixels.amax(1, keepdim=True).permute(0, 3, 1, 2))
+        mixed = self.neighbours(pixels.permute(0, 3, 1, 2)).add_(best).relu_()
+        mixed = mixed.permute(0, 2, 3, 1).reshape(count, height, width, channels)
+        return self.around(mixed.permute(0, 3, 1, 2)).add_(features).relu_()
+
+
+class Epinet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        steps = list(pairwise(WIDTHS))
+        # Smaller copies of the stacks show faint shading that noise hides at full size.
+        self.streams = nn.ModuleList(Streams(width) for width in (32, *WIDTHS[1:3]))
+        self.stem = nn.Conv2d(32, WIDTHS[0], 3, padding=1)
+        self.down = nn.ModuleList(nn.Conv2d(a, b, 3, stride=2, padding=1) for a, b in steps)
+        self.encode = nn.ModuleList(Block(width) for width in WIDTHS[1:])
+        self.bottom = nn.ModuleList(Block(WIDTHS[-1], dilation) for dilation in (2, 1))
+        self.up = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in reversed(steps))
+        self.decode = nn.ModuleList(Block(width) for width in reversed(WIDTHS[:-1]))
+        self.finish = Block(WIDTHS[0])
+        self.head = nn.Conv2d(WIDTHS[0], len(Verdict._fields), 1)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, differences: Tensor, colour: Tensor, directions: Tensor) -> Verdict:
+        """Judge (batch, shears, 32, height, width) differences from the reference view.
+
+        `colour` is that view, (batch, 3, height, width), and `directions` holds the (batch, 32, 2)
+        unit vectors to each slot's view. Height and width are multiples of `SIZE_MULTIPLE`.
+        """
+        batch = len(colour)
+        features = self.stem(self.streams[0](differences, colour, directions).relu_()).relu_()
+        skips = []
+        for level, (down, encode) in enumerate(zip(self.down, self.encode, strict=True), 1):
+            skips.append(features)
+            features = down(features)
+            if level < len(self.streams):
+                differences, colour = _halved(differences), _halved(colour)
+                features += self.streams[level](differences, colour, directions)
+            features = encode(features.relu_(), batch)
+        for block in self.bottom:
+            features = block(features, batch)
+        for up, decode in zip(self.up, self.decode, strict=True):
+            features = decode(fn.interpolate(up(features), scale_factor=2) + skips.pop(), batch)
+        verdict = self.head(self.finish(features, batch)).unflatten(0, (batch, -1))
+        presence, offset, precision = (part.float() for part in verdict.unbind(2))
+        return Verdict(4 * presence, offset, precision)
+
+
+def read_verdict(verdict: Verdict, shears: Tensor) -> tuple[Tensor, Tensor]:
+    """Each pixel's disparity, in shears, and its confidence. `shears` is (batch, shears)."""
+    answers = verdict.offset + shears[..., None, None]
+    belief = verdict.presence.softmax(1)
+    # Neighbouring shears that see the same surface vote together.
+    agree = answers.diff(dim=1).abs() < 0.5
+    support = belief.detach().clone()
+    support[:, 1:] += belief.detach()[:, :-1] * agree
+    support[:, :-1] += belief.detach()[:, 1:] * agree
+    winner = answers.gather(1, support.max(1, keepdim=True).indices)
+    votes = belief * ((answers - winner).abs() < 0.5)
+    return (votes * answers).sum(1) / votes.sum(1), (votes * verdict.precision.sigmoid()).sum(1)

@@ -1,0 +1,89 @@
+"""Running EPINET over a whole picture, tile by tile, at the shears that each tile needs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as fn
+from torch import Tensor
+
+from lfviewer.depth.epinet import SIZE_MULTIPLE, Epinet, read_verdict
+from lfviewer.depth.stacks import ShearedStacks, Star, Step
+from lfviewer.depth.tiles import Tile, cover
+from lfviewer.devices import fast_dtype
+from lfviewer.geometry.shifting import Window
+from lfviewer.jobs import Job, Progress
+
+# Pixels times shears in one pass, which bounds memory.
+_VOLUME = {"cuda": 2**23}
+_DEFAULT_VOLUME = 2**20
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The tiles of a picture, each with its shears."""
+
+    star: Star
+    tiles: list[tuple[Tile, list[int]]]
+
+    @property
+    def volume(self) -> int:
+        return sum(tile.weight.size * len(shears) for tile, shears in self.tiles)
+
+
+def padded_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    return shape[-2] + -shape[-2] % SIZE_MULTIPLE, shape[-1] + -shape[-1] % SIZE_MULTIPLE
+
+
+def make_plan(
+    star: Star,
+    shape: tuple[int, ...],
+    most_shears: int,
+    shears_of: Callable[[Window], list[int]],
+    device: torch.device,
+) -> Plan:
+    pixels = _VOLUME.get(device.type, _DEFAULT_VOLUME) // most_shears
+    tiles = cover(padded_shape(shape), pixels)
+    return Plan(star, [(tile, shears_of(tile.window)) for tile in tiles])
+
+
+def sweep_job(
+    model: Epinet, planes: Mapping[Step, Tensor], colour: Tensor, plan: Plan
+) -> Job[tuple[Tensor, Tensor]]:
+    """The reference view's disparity and confidence, from grey `planes` and its (3, H, W) colours."""
+    height, width = colour.shape[1:]
+    shape = padded_shape(colour.shape)
+    padding = (0, shape[1] - width, 0, shape[0] - height)
+    if any(padding):
+        colour = fn.pad(colour, padding, mode="replicate")
+        planes = {s: fn.pad(p[None], padding, mode="replicate")[0] for s, p in planes.items()}
+    reach = max(abs(shear) for _, shears in plan.tiles for shear in shears)
+    stacks = ShearedStacks(planes, plan.star, reach)
+    dtype = fast_dtype(colour.device)
+    disparity, confidence, total = (colour.new_zeros(shape) for _ in range(3))
+    for done, (tile, shears) in enumerate(plan.tiles, 1):
+        volume = stacks.volume(shears, tile.window, dtype)
+        with torch.autocast(colour.device.type, dtype, enabled=dtype != torch.float32):
+            verdict = model(volume[None], colour[None, :, *tile.window], stacks.directions[None])
+        answer, certainty = read_verdict(verdict, colour.new_tensor([shears]))
+        weight = torch.from_numpy(tile.weight).to(colour.device)
+        _merge(disparity[tile.window], total[tile.window], answer[0], weight)
+        confidence[tile.window] += certainty[0].detach() * weight
+        total[tile.window] += weight
+        yield Progress("Estimating depth", done / len(plan.tiles))
+    disparity = disparity * plan.star.shear_step
+    return disparity[:height, :width], (confidence / total)[:height, :width]
+
+
+def _merge(merged: Tensor, merged_weight: Tensor, answer: Tensor, weight: Tensor) -> None:
+    """Blend `answer` in. Where the two lie on different surfaces, the weightier one stands."""
+    share = weight / (merged_weight + weight).clamp(min=1e-9)
+    change = answer - merged
+    merged += change * torch.where(change.abs() < 1, share, share.round())
+
+
+def shears_near(values: np.ndarray, star: Star) -> list[int]:
+    """The shears that bracket `values`, with one to spare on each side."""
+    below = np.unique(np.floor(values / star.shear_step)).astype(int)
+    return np.unique(below[:, None] + np.arange(-1, 3)).tolist()

@@ -1,0 +1,91 @@
+"""A quick classical estimate of how near and how far a scene reaches."""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+
+from lfviewer.geometry.warping import shift_view
+from lfviewer.lightfield import LightField, ViewIndex
+from lfviewer.pixels import to_grey
+
+Step = tuple[int, int]
+
+_SEARCH_PX = 28  # per view step, or...
+_SEARCH_SHARE = 0.06  # ...this share of the picture's longer side, if that is more
+_STRAY_PERCENT = 0.4
+
+
+def steps_from(lf: LightField, reference: ViewIndex) -> list[Step]:
+    """(Δrow, Δcol) from `reference` to each other valid view."""
+    others = (view for view in lf.valid_views() if view != reference)
+    return [(row - reference[0], col - reference[1]) for row, col in others]
+
+
+def disparity_range(lf: LightField) -> tuple[float, float]:
+    """(far, near): the disparities between which nearly all of the scene lies.
+
+    Neighbouring views are swept widely in thumbnails, then farther views over what that found.
+    """
+    reference = lf.nearest_valid(*lf.centre)
+    steps = steps_from(lf, reference)
+    if not steps:
+        return 0.0, 0.0
+    longest = max(lf.view_shape)
+
+    def sweep(ring: float, side: int, far: float, near: float) -> tuple[float, float, float]:
+        shrink = max(1, round(longest / side))
+        chosen = sorted(steps, key=lambda s: abs(max(abs(s[0]), abs(s[1])) - ring))
+        radius = max(map(abs, chosen[0]))
+        chosen = [step for step in chosen if max(map(abs, step)) == radius]
+        chosen = sorted(chosen, key=lambda s: (min(map(abs, s)) % radius, np.hypot(*s)))[:8]
+        details = {
+            step: _detail(lf.views[reference[0] + step[0], reference[1] + step[1]], shrink)
+            for step in [(0, 0), *chosen]
+        }
+        spacing = 0.6 * shrink / radius
+        labels = np.arange(np.floor(far / spacing) - 2, np.ceil(near / spacing) + 3) * spacing
+        found = _matches(details, labels / shrink) * shrink
+        if not found.size:
+            return 0.0, 0.0, spacing
+        low, high = np.percentile(found, [_STRAY_PERCENT, 100 - _STRAY_PERCENT]).tolist()
+        return low, high, spacing
+
+    closest = min(max(map(abs, step)) for step in steps)
+    limit = min(max(_SEARCH_PX, _SEARCH_SHARE * longest), longest / 3 / closest)
+    far, near, spacing = sweep(closest, 110, -limit, limit)
+    far, near = far - spacing / 2, near + spacing / 2
+    # As far out as keeps the parallax, and with it occlusion and the sweep's length, modest.
+    ring = min(4 * closest, longest / 24 / (near - far))
+    return sweep(ring, 220, far, near)[:2]
+
+
+def _detail(view: np.ndarray, shrink: int) -> np.ndarray:
+    """A small grey copy that vignetting and exposure leave unchanged."""
+    size = max(1, view.shape[1] // shrink), max(1, view.shape[0] // shrink)
+    grey = to_grey(cv2.resize(view, size, interpolation=cv2.INTER_AREA))
+    grey = np.log(cv2.GaussianBlur(grey, (0, 0), 0.7) + 0.05)
+    return grey - cv2.blur(grey, (9, 9))
+
+
+def _matches(details: Mapping[Step, np.ndarray], labels: np.ndarray) -> np.ndarray:
+    """The disparities of the pixels that match one of the evenly spaced `labels` beyond doubt."""
+    reference = details[0, 0]
+    costs = np.zeros((len(labels), *reference.shape), np.float32)
+    for cost, label in zip(costs, labels.tolist(), strict=True):
+        for step, detail in details.items():
+            if step != (0, 0):
+                cost += cv2.absdiff(shift_view(detail, step, label), reference)
+        cv2.blur(cost, (5, 5), cost)
+    best = costs.argmin(0)[None].clip(1, len(labels) - 2)
+    before, least, after = (np.take_along_axis(costs, best + k, 0)[0] for k in (-1, 0, 1))
+    for k in range(-2, 3):
+        np.put_along_axis(costs, (best + k).clip(0, len(labels) - 1), np.inf, 0)
+    # The tip of the V through the three lowest costs.
+    tip = (before - after) / (2 * (np.maximum(before, after) - least) + 1e-9)
+    index = best[0] + tip.clip(-1, 1)
+    sure = (least < 0.6 * costs.min(0)) & (least < np.minimum(before, after))
+    # A true match has neighbours that agree with it.
+    sure &= np.abs(index - cv2.medianBlur(index.astype(np.float32), 5)) < 0.5
+    sure &= cv2.blur(sure.astype(np.float32), (5, 5)) > 0.55
+    return labels[0] + index[sure] * (labels[1] - labels[0])

@@ -1,0 +1,1 @@
+"""Training the networks: generated examples, one loop, and a recipe for each network."""

@@ -1,0 +1,189 @@
+"""EPINET's recipe."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as fn
+from torch import Tensor
+
+from lfviewer.depth.epinet import Epinet, Verdict, read_verdict
+from lfviewer.depth.stacks import ShearedStacks, Star, choose_star, widest_scale
+from lfviewer.devices import fast_dtype
+from lfviewer.pixels import to_float
+from lfviewer.scenes.generator import log_uniform
+from lfviewer.training.examples import STAR, Example
+from lfviewer.training.imperfections import Noise, turned, turned_step, uneven_gain
+from lfviewer.training.loop import Recipe
+
+_PATCH = 64
+_MARGIN = 20
+_BATCH = 4
+_SHEARS = 6
+_GOOD_OFFSET = 0.14  # in shears: the 0.07 px of the HCI benchmark, on a 9×9 grid
+
+# Other grids, cut from the 9×9 star: which views each keeps, and how often it is drawn.
+_GRIDS = (
+    (lambda r, c: True, 0.8),
+    (lambda r, c: r * r + c * c <= 18, 0.03),  # a Lytro's round aperture
+    (lambda r, c: r % 2 == c % 2 == 0, 0.04),  # 5×5
+    (lambda r, c: r % 4 == c % 4 == 0, 0.04),  # 3×3
+    (lambda r, c: r % 4 == c % 4 == 0 and max(r, c) <= 0, 0.03),  # 2×2
+    (lambda r, c: max(r, c) <= 2 and r % 2 == c % 2 == 0, 0.01),  # 4×4
+    (lambda r, c: r == 0, 0.02),
+    (lambda r, c: c == 0, 0.01),
+    (lambda r, c: (r, c) in ((0, -4), (-4, 0)), 0.005),
+    (lambda r, c: (r, c) == (0, -4), 0.015),  # a stereo pair
+)
+
+
+def depth_recipe(
+    training: Sequence[Example], validation: Sequence[Example], steps: int, device: torch.device
+) -> Recipe:
+    torch.manual_seed(0)
+    model, noise, dtype = Epinet().to(device), Noise(), fast_dtype(device)
+
+    def judge(patches: Sequence[tuple[Tensor, ...]]) -> tuple[Verdict, Tensor, Tensor]:
+        *inputs, shears, truth = (
+            torch.stack(part).to(device) for part in zip(*patches, strict=True)
+        )
+        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            return model(*inputs), shears, truth
+
+    def loss(rng: np.random.Generator) -> Tensor:
+        chosen = rng.integers(len(training), size=_BATCH)
+        return _loss(*judge([_patch(rng, training[index], noise, dtype) for index in chosen]))
+
+    def validate() -> dict[str, float]:
+        errors = []
+        for seed, example in enumerate(validation):
+            whole = _whole(np.random.default_rng(seed), example, noise, dtype)
+            verdict, shears, truth = judge([whole])
+            errors.append((read_verdict(verdict, shears)[0] - truth).flatten())
+        error = torch.cat(errors).abs() * _star(0).shear_step
+        bad = (error > 0.07).float().mean()
+        return {"MSE×100": 100 * error.square().mean().item(), "% bad": 100 * bad.item()}
+
+    return Recipe(model, loss, steps, 4e-3, validate)
+
+
+def _loss(verdict: Verdict, shears: Tensor, truth: Tensor) -> Tensor:
+    wanted = truth[:, None] - shears[..., None, None]
+    close = wanted.abs() < 0.75
+    covered = (wanted.abs() <= 0.5).any(1)
+    log_belief = verdict.presence.log_softmax(1)
+    missed = -log_belief.masked_fill(~close, -100).logsumexp(1)
+    # The shears that will be asked for the answer matter most.
+    weight = close * (1 - wanted.abs() + log_belief.detach().exp()) / 2
+    error = (verdict.offset - wanted).abs()
+    good = (error < _GOOD_OFFSET).float()
+    doubt = fn.binary_cross_entropy_with_logits(verdict.precision, good, reduction="none")
+    imprecise = (weight * (torch.log1p(error / 0.1) + 0.1 * doubt)).sum(1)
+    return ((missed + 0.7 * imprecise) * covered).mean()
+
+
+@cache
+def _star(grid: int) -> Star:
+    steps = [step for step in STAR if step != (0, 0) and _GRIDS[grid][0](*step)]
+    return choose_star(steps, widest_scale(steps))
+
+
+def _patch(
+    rng: np.random.Generator, example: Example, noise: Noise, dtype: torch.dtype
+) -> tuple[Tensor, ...]:
+    """A random part of `example`, turned, re-exposed and noisy, at a few shears."""
+    shape = example["disparity"].shape
+    corner = [int(np.clip(rng.integers(-8, n - _PATCH + 9), 0, n - _PATCH)) for n in shape]
+    around = tuple(slice(max(0, at - _MARGIN), at + _PATCH + _MARGIN) for at in corner)
+    inside = np.zeros(shape, bool)
+    inside[corner[0] : corner[0] + _PATCH, corner[1] : corner[1] + _PATCH] = True
+
+    symmetry = int(rng.integers(8))
+    star, colour, truth, inside = (
+        turned(array[..., around[0], around[1]], symmetry)
+        for array in (
+            example["star"],
+            example["centre"].transpose(2, 0, 1),
+            example["disparity"],
+            inside,
+        )
+    )
+    top, left = np.unravel_index(inside.argmax(), inside.shape)
+    window = (slice(top, top + _PATCH), slice(left, left + _PATCH))
+    planes, colour = _photographed(rng, to_float(star), to_float(colour), noise)
+    by_step = {turned_step(s, symmetry): p for s, p in zip(STAR, planes, strict=True)}
+    grid = _star(rng.choice(len(_GRIDS), p=[share for _, share in _GRIDS]))
+    truth = truth[window] / grid.shear_step
+    return _inputs(by_step, colour, grid, _some_shears(rng, truth), window, truth, dtype)
+
+
+def _whole(
+    rng: np.random.Generator, example: Example, noise: Noise, dtype: torch.dtype
+) -> tuple[Tensor, ...]:
+    colour = to_float(example["centre"].transpose(2, 0, 1))
+    planes, colour = _photographed(rng, to_float(example["star"]), colour, noise)
+    window = tuple(slice(0, size // 8 * 8) for size in colour.shape[1:])
+    truth, grid = example["disparity"][window], _star(0)
+    shears = grid.shears(truth.min(), truth.max())
+    by_step = dict(zip(STAR, planes, strict=True))
+    return _inputs(
+        by_step, colour, grid, shears, (window[0], window[1]), truth / grid.shear_step, dtype
+    )
+
+
+def _inputs(
+    planes: dict[tuple[int, int], np.ndarray],
+    colour: np.ndarray,
+    star: Star,
+    shears: list[int],
+    window: tuple[slice, slice],
+    truth: np.ndarray,
+    dtype: torch.dtype,
+) -> tuple[Tensor, ...]:
+    tensors = {step: torch.from_numpy(plane) for step, plane in planes.items()}
+    stacks = ShearedStacks(tensors, star, max(map(abs, shears)))
+    picture = torch.from_numpy(colour[:, window[0], window[1]])
+    volume = stacks.volume(shears, window, dtype)
+    return volume, picture, stacks.directions, torch.tensor(shears), torch.from_numpy(truth)
+
+
+def _some_shears(rng: np.random.Generator, truth: np.ndarray) -> list[int]:
+    """The shears that bracket random pixels, and now and then one where nothing lies."""
+    chosen = set()
+    if rng.random() < 0.5:
+        chosen.add(round(rng.choice(truth.ravel()) + rng.normal(0, 5)))
+    for value in rng.choice(truth.ravel(), 40).tolist():
+        pair = {int(np.floor(value)), int(np.floor(value)) + 1}
+        if len(chosen | pair) <= _SHEARS:
+            chosen |= pair
+    while len(chosen) < _SHEARS:
+        chosen.add(int(rng.choice(sorted(chosen)) + rng.choice([-1, 1])))
+    return sorted(chosen)
+
+
+def _photographed(
+    rng: np.random.Generator, planes: np.ndarray, colour: np.ndarray, noise: Noise
+) -> tuple[np.ndarray, np.ndarray]:
+    """The grey views and the reference's colours, as some camera or renderer would give them."""
+    reference, shape = STAR.index((0, 0)), planes.shape[1:]
+    chroma = colour - planes[reference]
+    exposure = log_uniform(rng, 0.35, 1.2)
+    planes = np.ascontiguousarray(planes) * np.float32(exposure)
+    is_camera = rng.random() < 0.3
+    if is_camera:
+        softness = rng.uniform(0.3, 0.9)
+        planes = np.stack([cv2.GaussianBlur(plane, (5, 5), softness) for plane in planes])
+        planes *= uneven_gain(rng, len(planes), shape)
+    deviation = log_uniform(rng, 0.002, 0.03) if is_camera else log_uniform(rng, 0.001, 0.012)
+    grain = int(rng.integers(4 if is_camera else 2))
+    specks = noise.planes(rng, len(planes), shape, grain)
+    if rng.random() < 0.2:  # a pattern fixed to the sensor, or a renderer's repeated seed
+        specks += noise.planes(rng, 1, shape, grain) * np.float32(rng.uniform(0, 0.8))
+    if rng.random() < 0.5:
+        specks *= np.sqrt(planes / (planes.mean() + 1e-4))
+    planes += specks * np.float32(deviation)
+    chroma *= exposure * rng.uniform(0, 1.3)
+    chroma += noise.planes(rng, 3, shape, grain) * np.float32(deviation * rng.uniform(0, 1))
+    return planes, planes[reference] + chroma

@@ -1,0 +1,44 @@
+"""What real cameras add to a clean rendering."""
+
+import cv2
+import numpy as np
+
+from lfviewer.scenes.generator import log_uniform
+
+_NOISE_SIZE = 512
+
+
+class Noise:
+    """Gaussian noise of unit deviation, cut from a pool because drawing it afresh is slow."""
+
+    def __init__(self) -> None:
+        white = np.random.default_rng(0).standard_normal((_NOISE_SIZE * 8, _NOISE_SIZE), np.float32)
+        blurred = [cv2.GaussianBlur(white, (0, 0), sigma) for sigma in (0.45, 0.6, 0.9)]
+        self._pools = [white, *(pool / pool.std() for pool in blurred)]
+
+    def planes(
+        self, rng: np.random.Generator, count: int, shape: tuple[int, ...], grain: int = 0
+    ) -> np.ndarray:
+        """(count, height, width). `grain` runs from 0, white, to 3, as coarse as demosaicing's."""
+        pool = self._pools[grain]
+        corners = rng.integers(np.subtract(pool.shape, shape), size=(count, 2)).tolist()
+        return np.stack([pool[y : y + shape[0], x : x + shape[1]] for y, x in corners])
+
+
+def uneven_gain(rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> np.ndarray:
+    """(count, height, width): each view's own slight vignetting, around 1."""
+    level, down, right = rng.normal(0, log_uniform(rng, 0.001, 0.015), (3, count, 1, 1))
+    y, x = (np.linspace(-0.5, 0.5, size) for size in shape)
+    return (1 + level + down * y[:, None]).astype(np.float32) + (right * x).astype(np.float32)
+
+
+def turned(picture: np.ndarray, symmetry: int) -> np.ndarray:
+    """One of the square's eight symmetries, applied to the last two axes."""
+    picture = picture.swapaxes(-1, -2) if symmetry & 4 else picture
+    return picture[..., :: -1 if symmetry & 2 else 1, :: -1 if symmetry & 1 else 1]
+
+
+def turned_step(step: tuple[int, int], symmetry: int) -> tuple[int, int]:
+    """Where a view goes in the grid when the pictures are turned by `symmetry`."""
+    row, col = step[::-1] if symmetry & 4 else step
+    return -row if symmetry & 2 else row, -col if symmetry & 1 else col

@@ -1,0 +1,114 @@
+"""The one training loop. It checkpoints, resumes, validates and runs under torchrun."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+
+from lfviewer.errors import FileError
+from lfviewer.jobs import Job, Progress
+from lfviewer.training.optimiser import make_optimisers
+from lfviewer.weights import read_tensors, write_tensors
+
+_CHECKPOINT_SECONDS = 60
+_VALIDATIONS = 8
+_WARM_UP_STEPS = 100
+_DECAY_SHARE = 0.6  # of the run, over which the rate falls to nothing
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`loss` draws a batch with the generator that it is given. `validate` names its scores."""
+
+    model: nn.Module
+    loss: Callable[[np.random.Generator], Tensor]
+    steps: int
+    rate: float
+    validate: Callable[[], Mapping[str, float]] = dict
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class TrainingProgress(Progress):
+    """`loss` is a running mean. `scores` is empty except just after a validation."""
+
+    step: int
+    loss: float
+    scores: Mapping[str, float] = field(default_factory=dict)
+
+
+def training_job(recipe: Recipe, checkpoint: Path) -> Job[None]:
+    """Train `recipe.model` in place, going on from `checkpoint` if a stopped run left one."""
+    model = recipe.model
+    optimisers = make_optimisers(model, recipe.rate)
+    first = _restore(checkpoint, model, optimisers) if checkpoint.exists() else 0
+    rank = dist.get_rank() if dist.is_initialized() else 0
+    saved, mean_loss = time.monotonic(), 0.0
+    for step in range(first + 1, recipe.steps + 1):
+        loss = recipe.loss(np.random.default_rng([recipe.seed, step, rank]))
+        model.zero_grad()
+        loss.backward()
+        _share_gradients(model)
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0, error_if_nonfinite=True)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = recipe.rate * _schedule(step, recipe.steps)
+            optimiser.step()
+        mean_loss += (loss.item() - mean_loss) / min(step - first, 200)
+
+        due = step * _VALIDATIONS // recipe.steps > (step - 1) * _VALIDATIONS // recipe.steps
+        if rank == 0 and (due or time.monotonic() - saved > _CHECKPOINT_SECONDS):
+            _store(checkpoint, model, optimisers, step)
+            saved = time.monotonic()
+        with torch.no_grad():
+            scores = recipe.validate() if due and rank == 0 else {}
+        yield TrainingProgress("Training", step / recipe.steps, step, mean_loss, scores)
+
+
+def _schedule(step: int, steps: int) -> float:
+    warm_up = step / min(_WARM_UP_STEPS, steps / 10)
+    return min(1, warm_up, (steps + 1 - step) / (steps * _DECAY_SHARE))
+
+
+def _share_gradients(model: nn.Module) -> None:
+    if not dist.is_initialized():
+        return
+    for parameter in model.parameters():
+        if parameter.grad is not None:
+            parameter.grad = parameter.grad.contiguous() / dist.get_world_size()
+            dist.all_reduce(parameter.grad)
+            parameter.grad = torch.empty_like(parameter).copy_(parameter.grad)
+
+
+def _store(
+    path: Path, model: nn.Module, optimisers: list[torch.optim.Optimizer], step: int
+) -> None:
+    tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
+    for number, optimiser in enumerate(optimisers):
+        for index, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}/{index}/{name}": tensor for name, tensor in state.items()}
+    write_tensors(path, tensors | {"step": torch.tensor(step)}, overwrite=True)
+
+
+def _restore(path: Path, model: nn.Module, optimisers: list[torch.optim.Optimizer]) -> int:
+    tensors = read_tensors(path)
+
+    def under(prefix: str) -> dict[str, Tensor]:
+        return {key[len(prefix) :]: t for key, t in tensors.items() if key.startswith(prefix)}
+
+    try:
+        model.load_state_dict(under("model/"))
+    except RuntimeError as error:
+        raise FileError(path, "is the checkpoint of another network") from error
+    for number, optimiser in enumerate(optimisers):
+        for index, parameter in enumerate(optimiser.param_groups[0]["params"]):
+            # The fused step needs its state laid out like the parameter.
+            optimiser.state[parameter] = {
+                name: torch.empty_like(parameter).copy_(t) if t.ndim else t.to(parameter.device)
+                for name, t in under(f"{number}/{index}/").items()
+            }
+    return int(tensors["step"])

@@ -1,0 +1,112 @@
+"""RefocusNet's recipe."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from lfviewer.focus.layouts import PATTERNS
+from lfviewer.focus.refocusnet import RefocusNet, describe_shot
+from lfviewer.geometry.warping import shift_view
+from lfviewer.pixels import to_float
+from lfviewer.scenes.generator import log_uniform
+from lfviewer.training.examples import DENSE_APERTURE, SQUARE, Example
+from lfviewer.training.imperfections import Noise, turned_step, uneven_gain
+from lfviewer.training.loop import Recipe
+
+_PATCH = 112
+_BATCH = 6
+_MOST_NOISE = 0.1
+_INVISIBLE_ERROR = 1e-3  # 60 dB: nothing is gained below it
+_APERTURE = np.array(DENSE_APERTURE)
+
+
+def refocus_recipe(
+    training: Sequence[Example],
+    validation: Sequence[Example],
+    steps: int,
+    device: torch.device,
+    layout: str,
+    noisy_share: float,
+) -> Recipe:
+    """`noisy_share` of the patches get heavy noise, which the network learns to remove."""
+    torch.manual_seed(0)
+    model, noise = RefocusNet(len(PATTERNS[layout])).to(device), Noise()
+
+    def errors(rng: np.random.Generator, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
+        """Each patch's mean squared error: the network's, and that of the views' plain mean."""
+        patches = [_patch(rng, e, layout, rng.random() < noisy_share, noise) for e in examples]
+        views, conditions, wanted = (
+            torch.from_numpy(np.stack(part)).to(device) for part in zip(*patches, strict=True)
+        )
+        ours = (model(views, conditions) - wanted).square().mean((1, 2, 3))
+        return ours, (views.mean(1).permute(0, 2, 3, 1) - wanted).square().mean((1, 2, 3))
+
+    def loss(rng: np.random.Generator) -> Tensor:
+        chosen = [training[index] for index in rng.integers(len(training), size=_BATCH)]
+        return (errors(rng, chosen)[0] + _INVISIBLE_ERROR**2).log().mean()
+
+    def validate() -> dict[str, float]:
+        rounds = [
+            torch.stack(errors(np.random.default_rng(seed), validation)) for seed in range(12)
+        ]
+        ours, plain = (-10 * torch.cat(rounds, 1).log10()).mean(1).tolist()
+        return {"PSNR": ours, "PSNR of the views' mean": plain}
+
+    return Recipe(model, loss, steps, 2e-3, validate)
+
+
+def _patch(
+    rng: np.random.Generator, example: Example, layout: str, noisy: bool, noise: Noise
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The shifted views, what the network is told of them, and the full aperture's picture."""
+    shot, symmetry = rng.integers(len(example["focuses"])), int(rng.integers(8))
+    focus, spacing = float(example["focuses"][shot]), float(example["spacing"])
+    shape = example["pictures"].shape[1:3]
+    top, left = (int(np.clip(rng.integers(-8, n - _PATCH + 9), 0, n - _PATCH)) for n in shape)
+    # Softening and recolouring are linear, so they change views and their average alike.
+    softness = rng.uniform(0.3, 1.1) * (rng.random() < 0.45)
+    colours = _colour_change(rng)
+
+    def photographed(stored: np.ndarray) -> np.ndarray:
+        picture = cv2.transform(to_float(stored), colours)
+        picture = cv2.GaussianBlur(picture, (7, 7), softness) if softness else picture
+        picture = cv2.transpose(picture) if symmetry & 4 else picture
+        return cv2.flip(picture, (0, 1, 0, -1)[symmetry & 3]) if symmetry & 3 else picture
+
+    if symmetry & 4:
+        top, left = left, top
+    stored = {turned_step(s, symmetry): v for s, v in zip(SQUARE, example["square"], strict=True)}
+    offsets = [(row * spacing, col * spacing) for row, col in PATTERNS[layout]]
+    deviation = rng.uniform(0.01, _MOST_NOISE) if noisy else log_uniform(rng, 0.0007, 0.012)
+    grain = int(rng.integers(4)) * (not noisy or rng.random() < 0.2)
+    # A camera's noise is partly the same in all colours; the paper's is not.
+    grey_share = rng.random() * (not noisy or grain > 0)
+    weights = np.hstack([np.eye(3) * np.sqrt(1 - grey_share), np.full((3, 1), np.sqrt(grey_share))])
+    clipped = noisy and rng.random() < 0.7
+    views = np.empty((len(offsets), 3, _PATCH, _PATCH), np.float32)
+    for view, step, offset in zip(views, PATTERNS[layout], offsets, strict=True):
+        picture = photographed(stored[step])
+        specks = cv2.merge(list(noise.planes(rng, 4, picture.shape[:2], grain)))
+        picture += cv2.transform(specks, weights * deviation)
+        picture = shift_view(picture.clip(0, 1) if clipped else picture, offset, focus)
+        view[:] = picture[top : top + _PATCH, left : left + _PATCH].transpose(2, 0, 1)
+    if rng.random() < 0.4:
+        gain = uneven_gain(rng, len(views), (_PATCH, _PATCH))
+        views *= (1 + 2 * (gain - gain.mean(0)))[:, None]
+    told = deviation * rng.uniform(0.9, 1.1) if noisy else 0
+    conditions = describe_shot(focus, offsets, _APERTURE, spacing / 2, told)
+    wanted = photographed(example["pictures"][shot])[top : top + _PATCH, left : left + _PATCH]
+    return views, np.array(conditions, np.float32), wanted
+
+
+def _colour_change(rng: np.random.Generator) -> np.ndarray:
+    """A 3×4 matrix that keeps colours within 0..1."""
+    saturation = rng.uniform(0.3, 1)
+    mixing = np.eye(3)[rng.permutation(3)] * saturation + (1 - saturation) / 3
+    contrast = rng.uniform(0.5, 1)
+    lift = np.full((3, 1), (1 - contrast) * rng.random() ** 2)
+    change = np.hstack([mixing * contrast, lift])
+    return np.array([0, 0, 0, 1]) - change if rng.random() < 0.25 else change
