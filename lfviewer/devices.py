@@ -2,6 +2,8 @@
 
 import torch
 
+from lfviewer.errors import InputError
+
 
 def available_devices() -> list[torch.device]:
     """Every device present, fastest first."""
@@ -10,7 +12,13 @@ def available_devices() -> list[torch.device]:
 
 
 def pick_device(wanted: torch.device | str | None = None) -> torch.device:
-    return torch.device(wanted) if wanted else available_devices()[0]
+    """The `wanted` device if it is present; by default the fastest."""
+    present = available_devices()
+    names = [*map(str, present), *(f"cuda:{n}" for n in range(torch.cuda.device_count()))]
+    # torch reports a tensor on Apple's GPU as lying on mps:0.
+    if wanted and str(wanted).removesuffix(":0") not in names:
+        raise InputError(f"there is no device {str(wanted)!r} here, only {', '.join(names)}")
+    return torch.device(wanted) if wanted else present[0]
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

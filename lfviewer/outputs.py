@@ -10,7 +10,12 @@ from lfviewer.errors import FileError, OutputExistsError
 
 
 def check_output(path: Path, *, overwrite: bool, source: Path | None = None) -> None:
-    """Refuse, before long work starts, an output that lacks consent or would replace `source`."""
+    """Refuse, before long work, an output that cannot or may not be written, or holds `source`."""
+    above = next((folder for folder in path.resolve().parents if folder.exists()), path)
+    if not above.is_dir():
+        raise FileError(path, f"cannot be written ({above} is a file, not a folder)")
+    if not os.access(above, os.W_OK):
+        raise FileError(path, f"cannot be written (no permission to write in {above})")
     if not path.exists():
         return
     if source is not None and source.resolve().is_relative_to(path.resolve()):

@@ -39,8 +39,10 @@ def run(job: Job[Result]) -> Result:
     with tqdm(total=1.0, bar_format=layout, disable=None, leave=False, miniters=0) as bar:
 
         def show(progress: Progress) -> None:
-            bar.set_description_str(progress.stage, refresh=False)
+            if bar.disable:
+                return
             bar.update(min(progress.fraction, 1.0) - bar.n)
+            bar.set_description_str(progress.stage, refresh=progress.stage != bar.desc)
 
         return finish(job, show)
 

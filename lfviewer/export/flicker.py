@@ -21,6 +21,7 @@ from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_integer
 
 MAX_SIDE_BY_SIDE = 3
+_DEPTH_SHARE = 0.3
 
 
 def flicker_video_job(
@@ -45,20 +46,18 @@ def flicker_video_job(
     fps = min(max(2 * max(shared.grid), 6), 30) if fps is None else fps
     check_timing(max(len(views), 2), fps)
     yield Progress("Preparing the video", 0.0)
+    steadied, start = None, 0.0
     if compensate:
         known = disparity if shared.ground_truth is None else shared.ground_truth
-        disparity = yield from portion(disparity_job(fields[0], known), 0, 0.3)
+        disparity = yield from portion(disparity_job(fields[0], known), 0, _DEPTH_SHARE)
+        steadied, start = _Steadied(fields, shared, disparity), _DEPTH_SHARE
     captions = [_captions(labels, *shared.view_shape)] if labels else []
-    pictures = (
-        _Steadied(fields, shared, disparity) if compensate and disparity is not None else None
-    )
 
     def draw(view: ViewIndex) -> np.ndarray:
-        row = pictures.at(view) if pictures else [lf.views[view] for lf in fields]
+        row = steadied.at(view) if steadied else [lf.views[view] for lf in fields]
         return np.vstack([np.hstack([to_integer(picture) for picture in row]), *captions])
 
-    job = video_job(path, views, draw, fps, overwrite)
-    return (yield from portion(job, 0.3 if compensate else 0, 1))
+    return (yield from portion(video_job(path, views, draw, fps, overwrite), start, 1))
 
 
 def _shared_views(fields: Sequence[LightField], labels: Sequence[str]) -> LightField:

@@ -1,7 +1,7 @@
 """Orders in which a flicker check visits the views."""
 
 from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import atan2, cos, sin, tau
 
 import numpy as np
@@ -13,10 +13,19 @@ from lfviewer.lightfield import LightField, ViewIndex
 
 
 def route_views(lf: LightField, route: Route) -> list[ViewIndex]:
-    """The valid views along `route`, which ends where it began or next to it, so that it loops."""
+    """The valid views along `route`, as a loop that moves one view at a time where it can."""
     if route not in _ROUTES:
         raise InputError(f"the route must be one of {', '.join(_ROUTES)}, not {route!r}")
-    return [view for view in _ROUTES[route](lf) if lf.valid[view]]
+    stops = [view for view in _ROUTES[route](lf) if lf.valid[view]]
+    legs = pairwise([*stops, stops[0]])
+    return [view for start, stop in legs for view in _walk(start, stop) if lf.valid[view]]
+
+
+def _walk(start: ViewIndex, stop: ViewIndex) -> list[ViewIndex]:
+    """`start`, and the views on the straight line from it to `stop`."""
+    steps = max(abs(stop[0] - start[0]), abs(stop[1] - start[1]), 1)
+    line = np.floor(np.linspace(start, stop, steps, endpoint=False) + 0.5).astype(int)
+    return [(row, col) for row, col in line.tolist()]
 
 
 def _double_snake(lf: LightField) -> list[ViewIndex]:
