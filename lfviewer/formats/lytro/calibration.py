@@ -6,21 +6,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 from lfviewer.errors import FileError
-from lfviewer.formats.files import Entry, children, reading, size_of
+from lfviewer.formats.files import Entry, children, reading, size_of, suffix
 from lfviewer.formats.lytro.container import MAX_CHUNKS, Span, read_container
 from lfviewer.formats.lytro.picture import RawPicture
 from lfviewer.formats.lytro.sensor import Sensor
 
 _LEVELS_UP, _LEVELS_DOWN, _MAX_FOLDERS = 3, 3, 200
 # Walking every folder above a picture would be slow, and makes macOS ask for permissions.
-_LIKELY_FOLDER = re.compile(
+_LIKELY_NAME = re.compile(
     r"^cal$|caldata|calib|cameras?$|lytro|pair|unitdata|white|^(sn-)?[ab]\d{6,}", re.IGNORECASE
 )
 _WHITE_FILE = re.compile(r"mod_\d+\.(raw|txt)$", re.IGNORECASE)
 _F01_ARCHIVE = re.compile(r"data\.c\.\d+", re.IGNORECASE)
-_ILLUM_ARCHIVE = re.compile(r"cal.*\.tar", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _folders_near(file: Entry) -> Iterator[Entry]:
     for level in range(_LEVELS_UP + 1):
         yield folder
         for entry in _listing(folder):
-            if entry.name != came_from.name and (level == 0 or _LIKELY_FOLDER.search(entry.name)):
+            if entry.name != came_from.name and (level == 0 or _LIKELY_NAME.search(entry.name)):
                 yield from _likely_folders(entry, _LEVELS_DOWN)
         folder, came_from = folder.parent, folder
 
@@ -100,7 +100,7 @@ def _likely_folders(entry: Entry, levels: int) -> Iterator[Entry]:
         return
     yield entry
     for child in inside:
-        if levels > 1 and _LIKELY_FOLDER.search(child.name):
+        if levels > 1 and _LIKELY_NAME.search(child.name):
             yield from _likely_folders(child, levels - 1)
 
 
@@ -108,7 +108,7 @@ def _listing(entry: Entry) -> list[Entry]:
     """Empty for a file, or a folder that cannot be read."""
     with suppress(FileError), reading(entry):
         if entry.is_dir():
-            return sorted(children(entry), key=str)
+            return children(entry)
     return []
 
 
@@ -118,9 +118,11 @@ def _calibration_files(folder: Entry) -> Iterator[tuple[str, Span]]:
         with suppress(FileError):
             if _WHITE_FILE.search(file.name):
                 yield file.name, Span(file, 0, size_of(file))
+            elif not isinstance(file, Path):
+                continue  # In a zip, each member of an archive would mean unpacking all before it.
             elif _F01_ARCHIVE.fullmatch(file.name):
                 yield from _container_members(file)
-            elif _ILLUM_ARCHIVE.fullmatch(file.name):
+            elif suffix(file) == ".tar" and _LIKELY_NAME.search(file.stem):
                 yield from _tar_members(file)
 
 

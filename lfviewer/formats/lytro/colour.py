@@ -10,6 +10,8 @@ from lfviewer.formats.lytro.picture import RawPicture
 from lfviewer.formats.lytro.sensor import per_colour
 from lfviewer.pixels import linear_to_srgb
 
+_ILLUM_MATRIX, _F01_MATRIX = "image.color.ccm", "image.color.ccmRgbToSrgbArray"
+
 
 @dataclass(frozen=True, eq=False)
 class Colour:
@@ -22,7 +24,7 @@ class Colour:
     def of(cls, picture: RawPicture) -> "Colour":
         metadata = picture.metadata
         gains = per_colour(picture.sensor.tile, metadata, "image.color.whiteBalanceGain", 0.1, 10)
-        key = "image.color.ccm" if metadata.parts("image.color.ccm") else _F01_MATRIX
+        key = _ILLUM_MATRIX if metadata.parts(_ILLUM_MATRIX) else _F01_MATRIX
         matrix = [metadata.number(f"{key}.{index}", -10, 10) for index in range(9)]
         # With no gain below 1, a pixel that is full in every colour comes out white.
         return cls(gains / gains.min(), np.reshape(matrix, (3, 3)))
@@ -30,9 +32,6 @@ class Colour:
     def to_srgb(self, balanced: np.ndarray) -> np.ndarray:
         """uint16 linear RGB, clipped at white, as float32 sRGB in 0..1."""
         return _srgb_curve().take(cv2.transform(balanced, self.matrix))
-
-
-_F01_MATRIX = "image.color.ccmRgbToSrgbArray"
 
 
 @cache

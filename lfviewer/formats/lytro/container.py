@@ -85,14 +85,11 @@ def read_container(file: Entry) -> Container:
 
 def _next_header(file: Entry, stream: IO[bytes]) -> bytes:
     """The header that follows the padding. Empty where the chunks end."""
-    header = b""
-    for _ in range(_MAX_PADDING):
-        header = stream.read(1)
-        if header != b"\0":
-            break
-    if header in (b"", b"\0"):
-        return b""
-    header += stream.read(_CHUNK_HEADER.size - 1)
-    if len(header) < _CHUNK_HEADER.size:
-        raise FileError(str(file), "is cut short within the header of a part")
-    return header
+    size = _CHUNK_HEADER.size
+    for _ in range(_MAX_PADDING // size):
+        if header := stream.read(size).lstrip(b"\0"):
+            header += stream.read(size - len(header))
+            if len(header) < size:
+                raise FileError(str(file), "is cut short within the header of a part")
+            return header
+    return b""

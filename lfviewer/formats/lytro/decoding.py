@@ -10,6 +10,7 @@ from lfviewer.formats.limits import check_memory
 from lfviewer.formats.lytro.calibration import find_white_image
 from lfviewer.formats.lytro.developing import develop_job
 from lfviewer.formats.lytro.picture import read_picture
+from lfviewer.formats.stored import CentreView
 from lfviewer.jobs import Job, Progress, portion
 from lfviewer.lightfield import LightField, Origin
 
@@ -26,19 +27,20 @@ def decode_job(path: str | Entry) -> Job[LightField]:
     height, width = picture.sensor.shape
     check_memory(str(path), height * width * _PEAK_BYTES_PER_PIXEL)
     yield Progress("Reading the raw picture", 0)
-    white = find_white_image(picture)
+    packed, white = picture.pixels.read(), find_white_image(picture)
     key = content_key(
         _DECODER_VERSION,
-        picture.pixels.reference,
-        repr(picture.metadata.value),
+        packed,
+        picture.metadata_hash,
         *((white.name, white.packed) if white else ()),
     )
     if stored := CACHE.get(key):
         valid, used_white = stored["valid"], bool(stored["used_white"])
         views = np.zeros((*valid.shape, *stored["views"].shape[1:]), np.uint16)
         views[valid] = stored["views"]
+        yield CentreView("Reading the kept copy", 1, views[len(views) // 2, len(views) // 2])
     else:
-        views, valid, used_white = yield from portion(develop_job(picture, white), 0, 0.95)
+        views, valid, used_white = yield from portion(develop_job(picture, packed, white), 0, 0.95)
         yield Progress("Keeping a copy for next time", 0.95)
         CACHE.put(key, {"views": views[valid], "valid": valid, "used_white": used_white})
     kind = f"Lytro {picture.camera} raw, {white.name if white and used_white else 'no white image'}"

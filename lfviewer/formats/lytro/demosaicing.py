@@ -21,18 +21,10 @@ _CODES = {
     "gb": cv2.COLOR_BayerGBRG2RGB,
     "b": cv2.COLOR_BayerBGGR2RGB,
 }
-_NEIGHBOURS = np.array(
-    [[0, 0, 1, 0, 0], [0, 1, 1, 1, 0], [1, 1, 0, 1, 1], [0, 1, 1, 1, 0], [0, 0, 1, 0, 0]], np.uint8
-)
+_DISTANCES = np.hypot(*np.ogrid[-2:3, -2:3])
+_NEIGHBOURS = ((_DISTANCES > 0) & (_DISTANCES <= 2)).astype(np.uint8)
+_SAME_COLOUR = (_DISTANCES == 2).astype(np.float32)
 _HOT_RATIO, _HOT_MARGIN = 1.5, 0.01 * WHITE
-# Malvar, He and Cutler (2004): green between greens, corrected by the curvature of red or blue.
-_GREEN_KERNEL = (
-    np.array(
-        [[0, 0, -1, 0, 0], [0, 0, 2, 0, 0], [-1, 2, 4, 2, -1], [0, 0, 2, 0, 0], [0, 0, -1, 0, 0]],
-        np.float32,
-    )
-    / 8
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +39,8 @@ class Demosaicer:
     def band(self, top: int) -> np.ndarray:
         """uint16 RGB for up to `BAND_ROWS` rows from `top`, which is even."""
         rows = slice(max(top - _OVERLAP, 0), min(top + BAND_ROWS + _OVERLAP, len(self.mosaic)))
-        rgb = self._interpolate(_without_hot_pixels(self._levelled(rows)))
+        mosaic = _without_hot_pixels(self._levelled(rows)).astype(np.uint16)
+        rgb = _with_smooth_colour(cv2.cvtColor(mosaic, _CODES[self.sensor.tile[0][0]]))
         return rgb[top - rows.start :][:BAND_ROWS]
 
     def _levelled(self, rows: slice) -> np.ndarray:
@@ -58,21 +51,19 @@ class Demosaicer:
         levelled /= np.maximum(self.shading(rows), _DIMMEST_SHADING)
         return np.minimum(levelled, 2 * WHITE - 1, out=levelled)
 
-    def _interpolate(self, mosaic: np.ndarray) -> np.ndarray:
-        """Green first, then red and blue as differences from it, which vary more slowly."""
-        green = cv2.filter2D(mosaic, -1, _GREEN_KERNEL)
-        for row, colours in enumerate(self.sensor.tile):
-            column = int(colours[1].startswith("g"))
-            green[row::2, column::2] = mosaic[row::2, column::2]
-        # OpenCV demosaics unsigned integers only.
-        differences = cv2.addWeighted(mosaic, 1, green, -1, 2 * WHITE, dtype=cv2.CV_16U)
-        differences = cv2.cvtColor(differences, _CODES[self.sensor.tile[0][0]])
-        base = cv2.addWeighted(green, -1, green, 0, 2 * WHITE, dtype=cv2.CV_16U)
-        return cv2.subtract(differences, cv2.cvtColor(base, cv2.COLOR_GRAY2RGB))
+
+def _with_smooth_colour(rgb: np.ndarray) -> np.ndarray:
+    """Blur the hue and keep the brightness, or the Bayer tile would beat against the lenslets."""
+    blurred = cv2.GaussianBlur(rgb, (5, 5), 0)
+    sharp_grey, blurred_grey = (
+        cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        for picture in (rgb, blurred)
+    )
+    return cv2.subtract(cv2.add(blurred, sharp_grey), blurred_grey)
 
 
 def _without_hot_pixels(mosaic: np.ndarray) -> np.ndarray:
     """Optics never light one pixel alone, so one that outshines all its neighbours is faulty."""
-    brightest = cv2.dilate(mosaic, _NEIGHBOURS)
-    np.copyto(mosaic, brightest, where=mosaic > _HOT_RATIO * brightest + _HOT_MARGIN)
+    hot = mosaic > _HOT_RATIO * cv2.dilate(mosaic, _NEIGHBOURS) + _HOT_MARGIN
+    np.copyto(mosaic, cv2.filter2D(mosaic, -1, _SAME_COLOUR / 4), where=hot)
     return mosaic

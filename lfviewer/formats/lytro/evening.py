@@ -8,10 +8,10 @@ from lfviewer.formats.lytro.demosaicing import WHITE
 
 _BLOCK = 12
 _DEGREE = 4
-_ROUNDS = 3
 _DARK = 0.002 * WHITE
-_OUTLIER = 0.03
-_STIFFNESS = 0.002
+# Each round of the fit calls a smaller difference an outlier.
+_OUTLIERS = (0.3, 0.1, 0.05)
+_STIFFNESS = 1
 _MAX_LOG_GAIN = np.log(4)
 
 
@@ -28,7 +28,7 @@ class Evener:
         )
         degrees = np.add.outer(*[np.arange(_DEGREE + 1)] * 2).ravel()
         self._terms = legvander2d(y.ravel(), x.ravel(), [_DEGREE] * 2)[:, degrees <= _DEGREE]
-        self._stiffness = np.diag(_STIFFNESS * degrees[degrees <= _DEGREE] + 1e-6)
+        self._stiffness = np.diag(_STIFFNESS * degrees[degrees <= _DEGREE] + 1e-3)
 
     def gain(self, view: np.ndarray) -> np.ndarray:
         """The float32 factor for each sample of a linear uint16 `view`."""
@@ -38,9 +38,9 @@ class Evener:
         # Noise rules dark blocks, and clipping rules white ones.
         trust = dimmer / (dimmer + _DARK) * (brighter < WHITE)
         fitted = np.median(wanted, axis=1, keepdims=True)
-        for _ in range(_ROUNDS):
-            weights = trust / (1 + ((wanted - fitted) / _OUTLIER) ** 2)
-            weighted = self._terms.T * (weights / (weights.sum(1, keepdims=True) + 1))[:, None]
+        for outlier in _OUTLIERS:
+            weights = trust / (1 + ((wanted - fitted) / outlier) ** 2)
+            weighted = self._terms.T * weights[:, None]
             normal = weighted @ self._terms + self._stiffness
             fitted = (self._terms @ np.linalg.solve(normal, weighted @ wanted[..., None]))[..., 0]
         coarse = np.exp(np.clip(fitted.T, -_MAX_LOG_GAIN, _MAX_LOG_GAIN), dtype=np.float32)

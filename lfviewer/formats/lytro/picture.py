@@ -25,11 +25,11 @@ _MAX_SIBLINGS = 200
 class RawPicture:
     file: Entry
     metadata: Metadata
+    metadata_hash: str
     sensor: Sensor
     serial: str
     pixels: Span
     embedded_white: Span | None
-    thumbnail: Span | None
 
     @property
     def camera(self) -> str:
@@ -58,11 +58,11 @@ def read_picture(file: Entry) -> RawPicture:
     return RawPicture(
         file,
         metadata,
+        described.reference,
         sensor,
         private.read_metadata().text("camera.serialNumber") if private else "",
         pixels,
         container.chunk(frame, "modulationDataRef"),
-        container.chunk(container.table, "thumbnails.0.imageRef"),
     )
 
 

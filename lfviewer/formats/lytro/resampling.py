@@ -8,8 +8,9 @@ import numpy as np
 
 from lfviewer.formats.lytro.lenslets import LensletGrid
 
-_KERNEL_ROWS, _KERNEL_HALF_STEPS = 2, 4
-_ROW_SPACING = np.sqrt(3) / 2
+# Fills the gaps in a chequerboard of samples: the mean of the two beside a gap, corrected by the
+# curvature of the rows above and below. It is exact for cubics and leaves the samples alone.
+_KERNEL = np.array([[-1, 0, 2, 0, -1], [0, 8, 16, 8, 0], [-1, 0, 2, 0, -1]], np.float32) / 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,11 +18,14 @@ class ViewSampler:
     """A view takes the pixel at one offset from the centre of every lenslet.
 
     `centres` is (rows, columns, 2) of (x, y), and its odd rows lie half a lenslet to the right.
-    The columns of `axes` are the unit vectors along those rows and across them.
+    `offsets` is the (x, y) for each (row, col) of views, and `shape` is a finished view's.
+
+    Rays from a near point meet behind the lenslets, so a pixel further right sees that point
+    through a lenslet further left. That is the project's convention with nothing reversed.
     """
 
     centres: np.ndarray
-    axes: np.ndarray
+    offsets: np.ndarray
     shape: tuple[int, int]
 
     @classmethod
@@ -38,16 +42,9 @@ class ViewSampler:
         steps = grid.basis @ [[1, -0.5], [0, 1]]
         across, down = np.hypot(*steps)
         shape = len(centres), round(centres.shape[1] * across / down)
-        return cls(centres.astype(np.float32), steps / [across, down], shape)
-
-    def pixel_offsets(self, side: int) -> np.ndarray:
-        """(side, side, 2): the (x, y) from a lenslet's centre that each view of the grid takes.
-
-        Rays from a near point meet behind the lenslets, so a pixel further right sees that point
-        through a lenslet further left. That is the project's convention with nothing reversed.
-        """
-        steps = np.arange(side) - side // 2
-        return np.stack(np.meshgrid(steps, steps), axis=-1) @ self.axes.T
+        reach = np.arange(-floor(grid.pitch / 2), floor(grid.pitch / 2) + 1)
+        offsets = np.dstack(np.meshgrid(reach, reach)) @ (steps / [across, down]).T
+        return cls(centres.astype(np.float32), offsets, shape)
 
     def sample(self, lenslet_picture: np.ndarray, offset: np.ndarray) -> np.ndarray:
         """One view, still on the hexagonal grid."""
@@ -64,17 +61,3 @@ class ViewSampler:
         chequered[0::2, :, 0], chequered[1::2, :, 1] = hexagonal[0::2], hexagonal[1::2]
         filled = cv2.filter2D(chequered.reshape(rows, -1, 3), -1, _KERNEL)
         return cv2.resize(filled, self.shape[::-1], interpolation=cv2.INTER_CUBIC)
-
-
-def _hexagonal_kernel() -> np.ndarray:
-    """A round low-pass filter for a chequerboard of samples and zeros, half a lenslet apart."""
-    rows, steps = np.mgrid[-2:3, -3:4]
-    radius = np.hypot(rows * _ROW_SPACING, steps / 2)
-    kernel = np.sinc(radius / 1.0) * np.sinc(radius / 2) * (radius < 2)
-    for parity in (0, 1):
-        taps = (rows + steps) % 2 == parity
-        kernel[taps] /= kernel[taps].sum()
-    return kernel.astype(np.float32)
-
-
-_KERNEL = _hexagonal_kernel()

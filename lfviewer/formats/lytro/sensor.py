@@ -10,6 +10,7 @@ from lfviewer.formats.lytro.metadata import Metadata
 
 MIN_SIDE, MAX_SIDE = 256, 10_000
 
+_CACHED_ROWS = 32
 _PACKINGS = ((12, "big"), (10, "little"))
 _TILES = {
     "r": (("r", "gr"), ("gb", "b")),
@@ -41,6 +42,8 @@ class Sensor:
         known_packing = (bits, raw.text("pixelPacking.endianness")) in _PACKINGS
         if not known_packing or tile is None or width % 4 or height % 2:
             raise FileError(metadata.file, "its pixels are not packed as an F01's or an Illum's")
+        if max(height, width) > 2 * min(height, width):
+            raise FileError(metadata.file, f"is damaged: no sensor has {width}×{height} pixels")
         full = 2**bits
         black = per_colour(tile, raw, "pixelFormat.black", 0, full / 4)
         white = per_colour(tile, raw, "pixelFormat.white", full / 2, full)
@@ -68,9 +71,6 @@ class Sensor:
             np.maximum(band, black[: len(band)], out=band)
             band -= black[: len(band)]
         return mosaic
-
-
-_CACHED_ROWS = 32
 
 
 def per_colour(

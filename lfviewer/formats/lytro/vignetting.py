@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lfviewer.formats.lytro.lenslets import LensletGrid
+from lfviewer.formats.lytro.lenslets import LensletGrid, fit_grid
 from lfviewer.formats.lytro.sensor import spread
 
 Shading = Callable[[slice], np.ndarray]
@@ -14,7 +14,9 @@ Shading = Callable[[slice], np.ndarray]
 
 _CELL_SAMPLES = 16
 _AVERAGED_LENSLETS = 4000
+_DIMMEST_VIEW = 0.25
 _PEAK_PERCENTILE = 99.5
+_COMPARED_LENSLETS, _MAX_DRIFT = 100, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +46,14 @@ class LensletProfile:
             flags=cv2.INTER_CUBIC,
             borderMode=cv2.BORDER_WRAP,
         )
-        return cls(grid, cell / cell.max(), mosaic.shape[1])
+        return cls(grid, np.maximum(cell / cell.max(), 0), mosaic.shape[1])
 
-    def at(self, offsets: np.ndarray) -> np.ndarray:
-        """The brightness at (..., 2) `offsets` (x, y) from a lenslet's centre."""
-        return self.cell.take(self._places(self.grid.origin + offsets).view("<u2")[..., 0])
+    def is_lit(self, offsets: np.ndarray) -> np.ndarray:
+        """Which (..., 2) `offsets` (x, y) from a lenslet's centre make a usable view."""
+        brightness = self.cell.take(self._places(self.grid.origin + offsets).view("<u2")[..., 0])
+        # Within half a pixel of the rim, a view would mix in the next lenslet.
+        inside = np.linalg.norm(offsets, axis=-1) <= self.grid.pitch / 2 - 0.5
+        return inside & (brightness >= _DIMMEST_VIEW * self.cell[0, 0])
 
     def shading(self, rows: slice) -> np.ndarray:
         """The white image that the profile implies. It knows nothing of the main lens's falloff."""
@@ -64,8 +69,38 @@ class LensletProfile:
         return (self.grid.to_indices(pixels) * 256).round().astype(np.int64).astype(np.uint8)
 
 
-def white_shading(white: np.ndarray) -> Shading:
-    """From the mosaic of a white image. Each colour peaks at 1, so the lamp's tint drops out."""
-    tiles = white.reshape(len(white) // 2, 2, -1, 2)[::11, :, ::3]
-    scales = 1 / np.maximum(np.percentile(tiles, _PEAK_PERCENTILE, axis=(0, 2)), 1)
-    return lambda rows: white[rows] * spread(scales.astype(np.float32), white[rows].shape)
+@dataclass(frozen=True)
+class Vignetting:
+    """It is `calibrated` if a white image gave it, and else only the same under every lenslet."""
+
+    profile: LensletProfile
+    shading: Shading
+    calibrated: bool
+
+
+def from_picture(mosaic: np.ndarray, grid: LensletGrid) -> Vignetting:
+    profile = LensletProfile.measure(mosaic, grid)
+    return Vignetting(profile, profile.shading, calibrated=False)
+
+
+def from_white_image(
+    white: np.ndarray, nominal: LensletGrid, seen: LensletGrid | None
+) -> Vignetting | None:
+    """None unless the mosaic `white` shows lenslets, and just where the picture's were `seen`.
+
+    Dividing by another camera's white image would print its pattern on every view.
+    """
+    grid = fit_grid(white, nominal)
+    if grid is None:
+        return None
+    centres = grid.spread_centres(white.shape, _COMPARED_LENSLETS)
+    if seen and seen.distance_to_centre(centres).mean() > _MAX_DRIFT * grid.pitch:
+        return None
+    # Each colour is scaled to peak at 1, so the lamp's tint drops out.
+    some_tiles = white.reshape(len(white) // 2, 2, -1, 2)[::11, :, ::3]
+    peaks = np.percentile(some_tiles, _PEAK_PERCENTILE, axis=(0, 2)).astype(np.float32)
+
+    def shading(rows: slice) -> np.ndarray:
+        return white[rows] / spread(np.maximum(peaks, 1), white[rows].shape)
+
+    return Vignetting(LensletProfile.measure(white, grid), shading, calibrated=True)

@@ -6,7 +6,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from lfviewer.pixels import srgb_to_linear
+from lfviewer.formats.lytro.lenslets import LensletGrid
+from lfviewer.formats.lytro.resampling import ViewSampler
+from lfviewer.geometry.warping import shift_view
+from lfviewer.pixels import srgb_to_linear, to_grey
 from tests.formats.lytro.containers import GAINS, MATRIX, MODELS, describe, pack, raw_picture
 
 NEAR, FAR = 0.6, -0.4
@@ -23,11 +26,18 @@ class Camera:
     rotation: float = 0.004
     shift: tuple[float, float] = (4.3, -2.6)
     falloff: float = 0.3
+    aperture: float = 0.45
     seed: int = 0
 
     @property
     def pitch(self):
         return MODELS[self.model]["lens_pitch"] / 1.4e-6 * 1.001
+
+    @property
+    def grid(self):
+        turns = self.rotation + np.array([0, np.pi / 3])
+        origin = np.array(self.shape[::-1]) / 2 + self.shift
+        return LensletGrid(origin, self.pitch * np.array([np.cos(turns), np.sin(turns)]))
 
     def to_array(self, x, y):
         """Sensor pixels as distances along and across the rows from the middle lenslet."""
@@ -62,6 +72,15 @@ class Camera:
         wall, card = self._textures
         front, on_card = layer(card, NEAR)
         return np.where(on_card[..., None], front, layer(wall, FAR)[0])
+
+    def true_view(self, d_row, d_col):
+        """One view as an ideal decoder would give it, over the same block of lenslets."""
+        sampler = ViewSampler.covering(self.grid, self.shape)
+        (height, width), lenslets = sampler.shape, sampler.centres.shape[1]
+        left, top = self.to_array(*sampler.centres[0, 0])
+        along = left + ((np.arange(width) + 0.5) * lenslets / width - 0.25) * self.pitch
+        across = top + np.arange(height) * _ROW * self.pitch
+        return self.scene(*np.meshgrid(along, across), d_col, d_row)
 
     def photograph(self, lit=None):
         """The raw mosaic of the scene, or of an even linear colour `lit` in the sensor's terms."""
@@ -105,7 +124,7 @@ class Camera:
         """Round pictures under the lenslets, dimmer and lopsided towards the sensor's corners."""
         half_diagonal = float(np.hypot(*self.shape)) / 2
         x, y = along / half_diagonal, across / half_diagonal
-        lenslet = 1 / (1 + (np.hypot(u, v) / (0.45 * self.pitch)) ** 6)
+        lenslet = 1 / (1 + (np.hypot(u, v) / (self.aperture * self.pitch)) ** 6)
         lopsided = 1 - self.falloff * np.maximum(x * u + y * v, 0) ** 2 / (self.pitch / 2) ** 2
         return lenslet * lopsided * (1 - self.falloff * (x * x + y * y))
 
@@ -121,3 +140,16 @@ class Camera:
             return np.clip(np.float32(tint) + varied, 0.1, 0.95)
 
         return texture((0.4, 0.5, 0.6)), texture((0.7, 0.5, 0.35))
+
+
+def disparity_within(lf, region, offset):
+    """The disparity that best lines up `region` between the views at `offset` and opposite it."""
+    offsets = offset, (-offset[0], -offset[1])
+    greys = [to_grey(lf.views[tuple(np.add(lf.centre, step))]) for step in offsets]
+    greys = [cv2.GaussianBlur(grey, (0, 0), 1) for grey in greys]
+
+    def mismatch(disparity):
+        first, second = map(shift_view, greys, offsets, [disparity] * 2)
+        return abs(first - second)[region].mean()
+
+    return min(np.arange(-1.5, 1.5, 0.025), key=mismatch)

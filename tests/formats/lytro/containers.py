@@ -76,7 +76,7 @@ def raw_picture(metadata, packed, embedded_white=None, serial=SERIAL, align=16):
     if embedded_white:
         parts["modulationDataRef"] = embedded_white
     frames = [{"frame": {key: reference(payload) for key, payload in parts.items()}}]
-    illum = "rawDetails" not in metadata["image"]
+    illum = metadata["camera"] != {"model": "F01"}
     table = {"frames": frames} if illum else {"picture": {"frameArray": frames}}
     return container(table, parts.values(), table_last=illum, align=align)
 

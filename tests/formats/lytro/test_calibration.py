@@ -1,0 +1,109 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lfviewer.formats.lytro.calibration import find_white_image
+from lfviewer.formats.lytro.picture import read_picture
+from tests.formats.lytro.containers import (
+    describe,
+    f01_archive,
+    illum_archive,
+    raw_picture,
+    white_files,
+    write_files,
+)
+
+TRIP = "home/photos/2015/trip"
+
+
+def white(camera, number=0, serial="B5140000001", **settings):
+    metadata = describe(camera.model, camera.shape, f01_keys=True, **settings)
+    return white_files(number, metadata, camera.packed_white, serial)
+
+
+def within(folder, files):
+    return {f"{folder}/{name}": contents for name, contents in files.items()}
+
+
+LAYOUTS = {
+    "beside": lambda files: within(TRIP, files),
+    "any folder below": lambda files: within(f"{TRIP}/stuff", files),
+    "lower case": lambda files: {f"{TRIP}/{name.lower()}": data for name, data in files.items()},
+    "toolbox": lambda files: within(
+        "home/photos/Cameras/B5140000001",
+        {f"data.C.0__C__T1CALIB__{name}": data for name, data in files.items()},
+    ),
+    "unpacked tar": lambda files: within("home/caldata-B5140000001/unitdata", files),
+    "tar": lambda files: {"home/photos/2015/caldata-B5140000001.tar": illum_archive(files)},
+    "split containers": lambda files: {
+        f"home/Lytro/cameras/sn-A102430881/data.C.{number}": f01_archive(dict([file]))
+        for number, file in enumerate(files.items())
+    },
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_white_image_nearby_serves_as_an_embedded_one(tmp_path, decode, small_camera, layout):
+    write_files(tmp_path, LAYOUTS[layout](white(small_camera, 7)))
+    lf = decode(small_camera.file())
+    assert lf.origin.format == "Lytro Illum raw, white image MOD_0007.RAW"
+    assert np.array_equal(lf.views, decode(small_camera.file(small_camera.packed_white)).views)
+
+
+def test_the_choice_is_by_camera_then_zoom_then_focus_then_exposure(tmp_path, decode, small_camera):
+    for files in [
+        white(small_camera, 0, serial="B0", zoom=100, focus=50),
+        white(small_camera, 1, zoom=130, focus=50),
+        white(small_camera, 2, zoom=90, focus=300),
+        white(small_camera, 3, zoom=90, focus=90, exposure=0.001),
+        white(small_camera, 4, zoom=90, focus=90, exposure=0.004),
+        white(replace(small_camera, model="F01"), 5, zoom=100, focus=50),
+    ]:
+        write_files(tmp_path / TRIP, files)
+    assert decode(small_camera.file(zoom=100, focus=50)).origin.format.endswith("MOD_0004.RAW")
+
+
+def test_a_white_image_that_turns_up_later_is_not_hidden_by_the_cache(tmp_path, decode, camera):
+    without = decode(camera.file())
+    write_files(tmp_path / TRIP, white(camera))
+    assert not np.array_equal(decode(camera.file()).views, without.views)
+
+
+def test_a_white_image_with_other_lenslets_is_left_out(tmp_path, decode, small_camera):
+    without = decode(small_camera.file())
+    write_files(tmp_path / TRIP, white(replace(small_camera, shift=(0, 0)), serial=""))
+    lf = decode(small_camera.file())
+    assert lf.origin.format.endswith("no white image")
+    assert np.array_equal(lf.views, without.views)
+
+
+def test_damaged_calibration_is_passed_over(tmp_path, decode, small_camera):
+    spoiled = bytearray(f01_archive(white(small_camera, 4)))
+    spoiled[5000] ^= 1
+    files = {
+        **white(small_camera, 1) | {"MOD_0001.RAW": b"short"},
+        **white(small_camera, 2) | {"MOD_0002.TXT": b"{"},
+        "MOD_0003.TXT": white(small_camera, 3)["MOD_0003.TXT"],
+        "data.C.0": bytes(spoiled),
+        "data.C.1": b"",
+        "caldata-1.tar": illum_archive(white(small_camera, 5))[:9000],
+        "caldata-2.tar": b"not an archive",
+        **white(small_camera, 6, zoom=500),
+    }
+    write_files(tmp_path / TRIP, files)
+    assert decode(small_camera.file()).origin.format.endswith("MOD_0006.RAW")
+
+
+def test_the_real_description_of_an_illum_white_image_is_matched(tmp_path, data):
+    folder, blank = data / "lytro_raw/metadata", bytes(51_854_880)
+    metadata = json.loads((folder / "illum_picture.json").read_bytes())
+    files = {
+        "IMG_0252.LFR": raw_picture(metadata, blank, serial="B0000000001"),
+        "MOD_0015.TXT": (folder / "illum_white_MOD_0015.json").read_bytes(),
+        "MOD_0015.RAW": blank,
+    }
+    write_files(tmp_path / TRIP, files)
+    found = find_white_image(read_picture(tmp_path / TRIP / "IMG_0252.LFR"))
+    assert (found.name, found.sensor.black.max()) == ("white image MOD_0015.RAW", 64)
