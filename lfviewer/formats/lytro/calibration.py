@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 from lfviewer.errors import FileError
 from lfviewer.formats.files import Entry, children, reading, size_of, suffix
@@ -86,13 +87,14 @@ def _if_suitable(
 
 def _folders_near(file: Entry) -> Iterator[Entry]:
     """Nearest first: the folder of `file`, those above it, and likely ones below each."""
-    folder, came_from = file.parent, file
+    came_from = file
     for level in range(_LEVELS_UP + 1):
+        folder = cast(Entry, came_from.parent)
         yield folder
         for entry in _listing(folder):
             if entry.name != came_from.name and (level == 0 or _LIKELY_NAME.search(entry.name)):
                 yield from _likely_folders(entry, _LEVELS_DOWN)
-        folder, came_from = folder.parent, folder
+        came_from = folder
 
 
 def _likely_folders(entry: Entry, levels: int) -> Iterator[Entry]:

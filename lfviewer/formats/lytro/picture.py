@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import cast
 
 from lfviewer.errors import FileError
 from lfviewer.formats.files import Entry, children, suffix
@@ -67,12 +68,12 @@ def read_picture(file: Entry) -> RawPicture:
 
 
 def holds_light_field(file: Entry) -> bool:
-    """Whether `file` is a whole raw picture, and not a focus stack or a depth map."""
+    """False for a focus stack or a depth map. A damaged file counts, and says why when opened."""
     try:
-        read_picture(file)
+        container = read_container(file)
     except FileError:
-        return False
-    return True
+        return True
+    return container.chunk(_frame(container), "imageRef") is not None
 
 
 def _frame(container: Container) -> Metadata:
@@ -97,7 +98,7 @@ def _why_no_light_field(file: Entry, container: Container) -> str:
 def _raw_source(file: Entry, frame: Metadata) -> str:
     """The file nearby that holds the sensor picture of `frame`, or else its customary name."""
     customary = re.sub(r"[-_](stk|dm)(?=\.\w+$)", "", file.name, flags=re.IGNORECASE)
-    siblings = (other for other in children(file.parent) if suffix(other) in SUFFIXES)
+    siblings = (other for other in children(cast(Entry, file.parent)) if suffix(other) in SUFFIXES)
     for other in islice(siblings, _MAX_SIBLINGS):
         with suppress(FileError):
             if read_container(other).chunk(frame, "imageRef"):

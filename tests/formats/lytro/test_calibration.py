@@ -1,9 +1,11 @@
 import json
+import zipfile
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import lfviewer
 from lfviewer.formats.lytro.calibration import find_white_image
 from lfviewer.formats.lytro.picture import read_picture
 from tests.formats.lytro.containers import (
@@ -50,6 +52,14 @@ def test_a_white_image_nearby_serves_as_an_embedded_one(tmp_path, decode, small_
     lf = decode(small_camera.file())
     assert lf.origin.format == "Lytro Illum raw, white image MOD_0007.RAW"
     assert np.array_equal(lf.views, decode(small_camera.file(small_camera.packed_white)).views)
+
+
+def test_a_white_image_in_the_same_zip_is_used(tmp_path, small_camera):
+    files = {"DCIM/IMG_0001.LFR": small_camera.file()} | within("unitdata", white(small_camera, 7))
+    with zipfile.ZipFile(tmp_path / "card.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    assert lfviewer.load(tmp_path / "card.zip").origin.format.endswith("MOD_0007.RAW")
 
 
 def test_the_choice_is_by_camera_then_zoom_then_focus_then_exposure(tmp_path, decode, small_camera):

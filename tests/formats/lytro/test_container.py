@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lfviewer.errors import FileError
+from lfviewer.formats import SeveralScenesError, load
 from lfviewer.formats.lytro import decode_job, holds_light_field
 from lfviewer.formats.lytro.container import MAX_CHUNKS, read_container
 from lfviewer.formats.lytro.metadata import MAX_JSON_BYTES, Metadata
@@ -161,6 +162,14 @@ def test_a_bad_file_is_named_with_the_cause_in_little_memory(decode, cause):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(FileError, match=r"gone\.lfp: does not exist"):
         finish(decode_job(str(tmp_path / "gone.lfp")))
+
+
+def test_a_damaged_picture_is_not_hidden_among_whole_ones(tmp_path):
+    (tmp_path / "a.lfr").write_bytes(TINY.file())
+    (tmp_path / "b.lfr").write_bytes(TINY.file()[:40_000])
+    with pytest.raises(SeveralScenesError) as raised:
+        load(tmp_path)
+    assert [scene.name for scene in raised.value.scenes] == ["a.lfr", "b.lfr"]
 
 
 def test_a_bomb_in_a_zip_is_refused(tmp_path):
