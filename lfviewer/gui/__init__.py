@@ -7,8 +7,8 @@ have the work done on other threads, and write the results back; widgets watch i
 from pathlib import Path
 
 
-def run(path: Path | None = None) -> int:
-    """Show the window, with `path` opened if one is given. Returns the exit status."""
+def run(path: Path | None = None, sample: bool = False) -> int:
+    """Show the window, with `path` or the sample opened if asked. Returns the exit status."""
     from lfviewer.gui.application import run_application
 
-    return run_application(path)
+    return run_application(path, sample)

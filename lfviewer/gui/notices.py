@@ -17,6 +17,7 @@ def failure_notice(activity: str, error: BaseException) -> Notice:
     """Our own errors speak for themselves. Any other is a fault, and keeps its traceback."""
     if isinstance(error, LfviewerError):
         return Notice(str(error), is_failure=True)
+    activity = activity or "Background work"
     if isinstance(error, MemoryError):
         return Notice(f"{activity} needs more memory than is free.", is_failure=True)
     cause = str(error).partition("\n")[0] or type(error).__name__

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+from lfviewer.gui.fallback import CPU_NOTICE, MovedToCpu
 from lfviewer.gui.notices import Notice, failure_notice
 from lfviewer.jobs import Job, Progress, finish
 
@@ -15,11 +16,13 @@ class _CancelledError(Exception):
 
 
 class Task(QThread):
-    """One job. All its signals arrive on the GUI thread, and only `ended` follows a `cancel`."""
+    """One job. Its signals arrive on the GUI thread, and it brings no outcome once cancelled."""
 
     progressed = Signal(object)
     succeeded = Signal(object)
     failed = Signal(object)
+    withdrawn = Signal()
+    """The user has cancelled it."""
     ended = Signal()
     _reported = Signal(object)
 
@@ -94,14 +97,14 @@ class Tasks(QObject):
         self,
         title: str,
         make_job: Callable[[], Job[Any]],
-        succeeded: Callable[[Any], object],
+        succeeded: Callable[[Any], object] = lambda result: None,
         failed: Callable[[Exception], object] | None = None,
     ) -> Task:
-        """`make_job` is called on the new thread, so it may import what is slow to import."""
+        """`make_job` is called on the new thread. The status bar shows tasks that have a title."""
         task = Task(title, make_job, self)
         task.succeeded.connect(succeeded)
         task.failed.connect(failed or (lambda error: self._notify(failure_notice(title, error))))
-        task.progressed.connect(self.changed)
+        task.progressed.connect(self._note_progress)
         task.ended.connect(self._forget_sender)
         task.hold("interaction", self._giving_way)
         self.running.append(task)
@@ -122,10 +125,20 @@ class Tasks(QObject):
                 task.cancel()
         self.changed.emit()
 
+    def withdraw(self, task: Task) -> None:
+        """Cancel at the user's wish."""
+        self.cancel(task)
+        task.withdrawn.emit()
+
     def shut_down(self) -> None:
         self.cancel(*self.running)
         for task in self.running:
             task.wait()
+
+    def _note_progress(self, progress: Progress) -> None:
+        if isinstance(progress, MovedToCpu):
+            self._notify(CPU_NOTICE)
+        self.changed.emit()
 
     def _forget_sender(self) -> None:
         task = self.sender()

@@ -1,0 +1,1 @@
+"""Controllers watch the state, have work done on other threads, and write the results back."""

@@ -66,6 +66,15 @@ def icon_button(name: str, tip: str, clicked: Callable[[], object]) -> QToolButt
     return widget
 
 
+def tool_button(action: QAction, *, with_text: bool = False) -> QToolButton:
+    widget = QToolButton()
+    widget.setDefaultAction(action)
+    widget.setIconSize(ICON_SIZE)
+    if with_text:
+        widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return widget
+
+
 def check_box(text: str, tip: str, value: Binding) -> QCheckBox:
     widget = QCheckBox(text)
     widget.setToolTip(tip)
@@ -95,30 +104,36 @@ def one_shot(parent: QObject, milliseconds: int, timeout: Callable[[], object]) 
     return timer
 
 
+def throttled(parent: QObject, milliseconds: int, call: Callable[[], object]) -> Callable[[], None]:
+    """Any number of calls within `milliseconds` become one call at their end."""
+    timer = one_shot(parent, milliseconds, call)
+    return lambda: None if timer.isActive() else timer.start()
+
+
 class Choice(QComboBox):
     """One of several values, each under its own name."""
 
     def __init__(self, options: Mapping[str, Any], value: Binding) -> None:
         super().__init__()
-        self._values: list[Any] = []
+        self._options: Mapping[str, Any] = {}
         self._value = value
         self.setItemDelegate(QStyledItemDelegate(self))  # the default one ignores the theme
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.offer(options)
         value.watch(self._show_value)
-        self.activated.connect(lambda index: value.set(self._values[index]))
+        self.activated.connect(lambda index: value.set(self._options[self.itemText(index)]))
 
     def offer(self, options: Mapping[str, Any]) -> None:
-        if list(options.values()) != self._values:
-            self._values = list(options.values())
+        if options != self._options:
+            self._options = options
             self.clear()
             self.addItems(list(options))
-            self._show_value()
+        self._show_value()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # the wheel scrolls the panel
 
     def _show_value(self) -> None:
-        value = self._value.get()
-        self.setCurrentIndex(self._values.index(value) if value in self._values else -1)
+        value, values = self._value.get(), list(self._options.values())
+        self.setCurrentIndex(values.index(value) if value in values else -1)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QCheckBox, QLabel, QVBoxLayout, QWidget
 
@@ -12,14 +13,13 @@ from lfviewer.gui.widgets.sliders import RangeSlider, Scale, Slider
 
 Control = TypeVar("Control", bound=QWidget)
 
-_NAME_WIDTH = 88
-
 
 class Form(QWidget):
-    def __init__(self, dragging: Binding) -> None:
+    def __init__(self, dragging: Binding, name_width: int = 88) -> None:
         super().__init__()
         self.setObjectName("panel")
-        self._dragging = dragging
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self._dragging, self._name_width = dragging, name_width
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(12, 6, 12, 10)
         self.column.setSpacing(6)
@@ -39,10 +39,14 @@ class Form(QWidget):
 
     def named(self, name: str, tip: str, control: Control) -> Control:
         caption = label(name)
-        caption.setFixedWidth(_NAME_WIDTH)
+        caption.setFixedWidth(self._name_width)
         control.setAccessibleName(name)
         self.add(row(caption, control)).setToolTip(tip)
         return control
+
+    def show_row(self, control: QWidget, visible: bool) -> None:
+        """Show or hide a control together with its name."""
+        control.parentWidget().setVisible(visible)  # type: ignore[union-attr]
 
     def slider(self, name: str, value: Binding, scale: Scale, tip: str) -> Slider:
         return self.named(name, tip, Slider(value, scale, self._dragging))

@@ -130,13 +130,18 @@ class Slider(_SliderRow):
     """One number. Its value at the start is the one that a double click brings back."""
 
     def __init__(self, value: Binding, scale: Scale, dragging: Binding) -> None:
-        handle = _Handle(Qt.Orientation.Horizontal)
+        handle = self._handle = _Handle(Qt.Orientation.Horizontal)
         handle.default = value.get()
         super().__init__(handle, value, dragging)
         self.numbers = [Number(value, scale)]
         self._lay_out(handle, *self.numbers)
         self.set_scale(scale)
         handle.valueChanged.connect(lambda moved: value.set(self._scale.rounded(moved)))
+
+    def set_scale(self, scale: Scale, default: float | None = None) -> None:
+        super().set_scale(scale)
+        if default is not None:
+            self._handle.default = default
 
 
 class RangeSlider(_SliderRow):

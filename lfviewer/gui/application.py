@@ -1,0 +1,43 @@
+"""Starting the application."""
+
+import signal
+import sys
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication
+
+from lfviewer.gui.notices import failure_notice
+from lfviewer.gui.theme import apply_theme
+from lfviewer.gui.window import MainWindow
+
+# Each event that Python handles waits this long for a worker to let go of the interpreter.
+_SWITCH_INTERVAL_S = 0.0002
+
+
+def make_application() -> QApplication:
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    application = QApplication(["lfviewer"])
+    application.setDesktopFileName("lfviewer")
+    apply_theme(application)
+    return application
+
+
+def run_application(path: Path | None, sample: bool) -> int:
+    application = make_application()
+    window = MainWindow(
+        QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "lfviewer", "window")
+    )
+
+    def show_fault(_: type, error: BaseException, traceback: TracebackType | None) -> None:
+        sys.__excepthook__(type(error), error, traceback)
+        window.state.notify(failure_notice("The window", error))
+
+    sys.excepthook = show_fault
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would sit on Ctrl+C
+    window.show()
+    if path or sample:
+        window.crew.opening.open(path)
+    window.crew.opening.offer_recovery()
+    return application.exec()

@@ -1,0 +1,37 @@
+"""Choosing one of the light fields in a folder or an archive."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
+
+from lfviewer import formats
+from lfviewer.gui.tasks import Tasks
+from lfviewer.gui.widgets.basics import button, label, row
+from lfviewer.gui.widgets.gallery import Gallery
+
+
+class SceneChooser(QDialog):
+    def __init__(self, folder: Path, scenes: Sequence[Path], tasks: Tasks, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Choose a light field")
+        self.resize(780, 470)
+        self.gallery = Gallery(QSize(164, 124), formats.thumbnail, tasks, captions=True)
+        self.gallery.offer({str(scene): scene.name for scene in scenes})
+        self.gallery.setCurrentRow(0)
+        self.gallery.itemActivated.connect(self.accept)
+        self.finished.connect(self.gallery.stop_loading)
+        cancel = button("Cancel", "Open none of them", self.reject)
+        self.open_button = button("Open", "Open the selected light field", self.accept, "primary")
+        self.open_button.setDefault(True)
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(16, 14, 16, 14)
+        layout.addWidget(label(f"“{folder.name}” holds {len(scenes)} light fields."))
+        layout.addWidget(self.gallery)
+        layout.addWidget(row(None, cancel, self.open_button))
+
+    @property
+    def scene(self) -> Path:
+        return Path(self.gallery.chosen)

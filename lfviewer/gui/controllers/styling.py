@@ -1,0 +1,143 @@
+"""Runs a stylisation or the training of a style network, and shows it as it goes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from lfviewer.gui import dialogs, engines
+from lfviewer.gui.fallback import on_any_device
+from lfviewer.gui.notices import Notice
+from lfviewer.gui.preferences import with_newest
+from lfviewer.gui.state import Result, Run, State
+from lfviewer.gui.tasks import Task, Tasks
+from lfviewer.gui.widgets.basics import throttled
+from lfviewer.jobs import Job, Progress
+from lfviewer.style.paintings import NETWORK_SUFFIX, SUFFIXES
+from lfviewer.style.progress import StyleProgress
+
+_NETWORK_KINDS = {"Style network": (NETWORK_SUFFIX,)}
+_UPDATE_MS = 300
+
+
+class Styling(QObject):
+    def __init__(self, state: State, tasks: Tasks, window: QWidget) -> None:
+        super().__init__(window)
+        self._state, self._tasks, self._window = state, tasks, window
+        self._task: Task | None = None
+        self._losses: list[float] = []
+        self._unshown: Callable[[], None] | None = None
+        self._publish_soon = throttled(self, _UPDATE_MS, self._publish)
+        state.watch(self._abandon, "source")
+        state.watch(lambda: self._task and self._task.hold("paused", state.paused), "paused")
+
+    def start(self) -> None:
+        """A run with the settings of one that was stopped carries on from where that one got."""
+        state = self._state
+        lf, options, style = state.edited, state.style_options, state.style
+        disparity = state.depth.disparity if state.depth and state.depth_is_final else None
+        record = partial(engines.project.Stylisation, style, options, state.applied)
+        task = self._run(
+            "Stylising",
+            lambda: engines.style.stylize_job(lf, style, options, disparity),
+            lambda _: state.notify(Notice("All views are painted.")),
+        )
+        task.progressed.connect(partial(self._note_views, record))
+
+    def train(self) -> None:
+        painting = self._state.painting
+        suggestion = Path.home() / f"{Path(painting).stem}{NETWORK_SUFFIX}"
+        if path := dialogs.choose_output(
+            self._window, "Save the network", suggestion, _NETWORK_KINDS
+        ):
+            self._run(
+                "Training",
+                lambda: on_any_device(partial(_train_job, painting, path)),
+                self._use_network,
+            )
+
+    def stop(self) -> None:
+        self._tasks.cancel(self._task)
+
+    def choose_painting(self) -> None:
+        if path := self._choose("Choose a painting", {"Pictures": SUFFIXES}):
+            recent = with_newest(self._state.recent_paintings, path)
+            self._state.change(recent_paintings=recent, painting=recent[0])
+
+    def choose_network(self) -> None:
+        if path := self._choose("Choose a style network", _NETWORK_KINDS):
+            self._use_network(path)
+
+    def choose_vgg_file(self) -> None:
+        """Cancelling goes back to the model hub's weights."""
+        path = self._choose("Choose VGG’s weights", {"Weights": (".safetensors", ".pth", ".bin")})
+        options = replace(self._state.style_options, vgg_file=str(path) if path else None)
+        self._state.change(style_options=options)
+
+    def remove_result(self) -> None:
+        doomed, explanation = self._state.result, "It cannot be brought back with Undo."
+        if doomed and dialogs.ask(self._window, "Remove this stylisation?", explanation, "Remove"):
+            self._state.change(results=tuple(r for r in self._state.results if r is not doomed))
+
+    def _choose(self, title: str, kinds: dialogs.Kinds) -> Path | None:
+        recent = self._state.recent_paintings
+        folder = Path(recent[0]).parent if recent else Path.home()
+        return dialogs.choose_file(self._window, title, folder, kinds)
+
+    def _use_network(self, path: Path) -> None:
+        recent = with_newest(self._state.recent_networks, path)
+        options = replace(self._state.style_options, method="network")
+        self._state.change(recent_networks=recent, network=recent[0], style_options=options)
+
+    def _run(
+        self, title: str, make_job: Callable[[], Job[Any]], succeeded: Callable[[Any], object]
+    ) -> Task:
+        self._losses = []
+        task = self._task = self._tasks.start(title, make_job, succeeded)
+        task.progressed.connect(self._note_loss)
+        task.ended.connect(self._end)
+        self._state.change(run=Run(title), paused=False, losses=(), notice=None)
+        return task
+
+    def _note_loss(self, progress: Progress) -> None:
+        if loss := getattr(progress, "loss", None):
+            self._losses.append(loss)
+        self._publish_soon()
+
+    def _note_views(self, record: Callable[..., Any], progress: Progress) -> None:
+        if isinstance(progress, StyleProgress) and (progress.changed or self._unshown):
+            self._unshown = partial(self._show_views, record, progress)
+
+    def _show_views(self, record: Callable[..., Any], progress: StyleProgress) -> None:
+        """The new result takes the place of any earlier one with the same settings."""
+        latest = record(progress.field.views, progress.finished)
+        results = [r for r in self._state.results if not r.has_settings_of(latest)]
+        result = Result(latest, progress.field.with_views(progress.field.views))
+        self._state.change(results=(*results, result), shows_result=True)
+
+    def _publish(self) -> None:
+        show, self._unshown = self._unshown, None
+        if show:
+            show()
+        if self._task:
+            progress = self._task.progress
+            run = Run(progress.stage or self._task.title, getattr(progress, "seconds_left", None))
+            self._state.change(run=run, losses=tuple(self._losses))
+
+    def _end(self) -> None:
+        self._publish()
+        self._task = None
+        self._state.change(run=None, paused=False)
+
+    def _abandon(self) -> None:
+        self.stop()
+        self._unshown, self._losses = None, []
+        self._state.change(losses=())
+
+
+def _train_job(painting: str, path: Path, device: str | None) -> Job[Path]:
+    return engines.training.train_style_job(painting, path, device=device, overwrite=True)

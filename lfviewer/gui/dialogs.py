@@ -1,0 +1,77 @@
+"""The few questions that must be answered before work can go on."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+Kinds = Mapping[str, tuple[str, ...]]
+"""Kinds of file by name, each with its suffixes. A kind with none is a folder."""
+
+
+def ask(parent: QWidget, question: str, explanation: str, *answers: str) -> str | None:
+    """The answer chosen, or None for Cancel. The first answer is the default."""
+    box = QMessageBox(
+        QMessageBox.Icon.NoIcon, "lfviewer", f"{question}\n\n{explanation}", parent=parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.ActionRole) for answer in answers]
+    box.setEscapeButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
+    buttons[0].setObjectName("primary")
+    box.setDefaultButton(buttons[0])
+    box.exec()
+    chosen = box.clickedButton().text() if box.clickedButton() else None
+    box.deleteLater()
+    return chosen if chosen in answers else None
+
+
+def choose_file(parent: QWidget, title: str, folder: Path, kinds: Kinds) -> Path | None:
+    filters = ";;".join([*_filters(kinds), "All files (*)"])
+    name, _ = QFileDialog.getOpenFileName(parent, title, str(folder), filters)
+    return Path(name) if name else None
+
+
+def choose_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(folder))
+    return Path(name) if name else None
+
+
+def choose_output(
+    parent: QWidget,
+    title: str,
+    suggestion: Path,
+    kinds: Kinds,
+    rename: Callable[[Path], Path] = Path,
+) -> Path | None:
+    """A path of one of `kinds` that is free, or that the user has agreed to replace."""
+    filters = _filters(kinds)
+    # The dialog would ask about the name as typed, which may lack its suffix.
+    name, chosen = QFileDialog.getSaveFileName(
+        parent,
+        title,
+        str(suggestion),
+        ";;".join(filters),
+        "",
+        QFileDialog.Option.DontConfirmOverwrite,
+    )
+    if not name:
+        return None
+    suffixes = filters.get(chosen, next(iter(filters.values())))
+    if suffixes and not name.lower().endswith(sum(kinds.values(), ())):
+        name += suffixes[0]
+    path = rename(Path(name))
+    return path if not path.exists() or _agrees_to_replace(parent, path) else None
+
+
+def _agrees_to_replace(parent: QWidget, path: Path) -> bool:
+    return bool(
+        ask(parent, f"“{path.name}” already exists.", f"Replace it in {path.parent}?", "Replace")
+    )
+
+
+def _filters(kinds: Kinds) -> dict[str, tuple[str, ...]]:
+    return {
+        f"{name} ({' '.join(f'*{suffix}' for suffix in suffixes) or '*'})": suffixes
+        for name, suffixes in kinds.items()
+    }

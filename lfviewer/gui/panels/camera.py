@@ -1,0 +1,109 @@
+"""The controls of the virtual camera, apart from its focus."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QFrame, QVBoxLayout
+
+from lfviewer.focus.aperture import viewpoint_limits
+from lfviewer.focus.camera import ENGINE_NAMES, Camera
+from lfviewer.gui.observable import Binding
+from lfviewer.gui.state import Mode, State
+from lfviewer.gui.widgets.basics import button, label
+from lfviewer.gui.widgets.form import Form
+from lfviewer.gui.widgets.sliders import Scale
+
+_SHAPES = {"Round": 0, "Triangle": 3, "Square": 4, "Pentagon": 5, "Hexagon": 6, "Octagon": 8}
+_UNIT = Scale(-1, 1)
+
+
+class CameraPanel(Form):
+    def __init__(self, state: State) -> None:
+        super().__init__(state.bind("dragging"))
+        self._state = state
+        # Whoever turns a knob of the camera wants to see its picture.
+        camera = replace(
+            state.bind("camera"), set=lambda new: state.change(camera=new, mode=Mode.REFOCUS)
+        )
+        self._add_engine(camera)
+        self._add_lens(camera)
+        self._add_geometry(camera)
+        self._add_hint(camera)
+        self.column.addStretch()
+        state.follow(self._fit_scene, "edited", "source_range")
+        state.follow(self._show_frame, "frame", "agreement")
+
+    def _add_engine(self, camera: Binding) -> None:
+        self.heading("Engine")
+        self.choice(
+            "Render with",
+            camera.field("engine"),
+            {name: engine for engine, name in ENGINE_NAMES.items()},
+            "RefocusNet sees four views. The other engine averages all of them.",
+        )
+        self.check(
+            "Measure against all views",
+            self._state.bind("compares_engines"),
+            "Show the PSNR and SSIM between the two engines' pictures",
+        )
+        self.agreement = self.note()
+
+    def _add_lens(self, camera: Binding) -> None:
+        self.heading("Lens")
+        self.slider("Aperture", camera.field("aperture"), Scale.percent(), "From a pinhole to full")
+        self.choice("Shape", camera.field("blades"), _SHAPES, "The shape of blurred highlights")
+        self._depth_of_field = self.slider(
+            "Depth of field",
+            camera.field("depth_of_field"),
+            _UNIT,
+            "The range of disparities around the focus that stays fully sharp",
+        )
+        self.check("All in focus", camera.field("all_in_focus"), "Everything sharp, by its depth")
+        self.check(
+            "Linear light", camera.field("linear_light"), "Let highlights bloom as in a real lens"
+        )
+
+    def _add_geometry(self, camera: Binding) -> None:
+        tilt, viewpoint = camera.field("tilt"), camera.field("viewpoint")
+        self.heading("Focus plane")
+        self._tilts = [
+            self.slider("Tilt", tilt.item(0), _UNIT, "Bring the bottom edge's focus nearer"),
+            self.slider("Swing", tilt.item(1), _UNIT, "Bring the right edge's focus nearer"),
+        ]
+        self.heading("Viewpoint")
+        tip = "In view steps from the centre. Dragging the picture moves it too."
+        self._viewpoints = [
+            self.slider("Vertical", viewpoint.item(0), _UNIT, tip),
+            self.slider("Horizontal", viewpoint.item(1), _UNIT, tip),
+        ]
+
+    def _add_hint(self, camera: Binding) -> None:
+        self.hint = label(wrap=True)
+        self._hint_box = QFrame(objectName="hint")
+        QVBoxLayout(self._hint_box).addWidget(self.hint)
+        self.column.addSpacing(6)
+        self.add(self._hint_box)
+        self.add(
+            button(
+                "Reset camera",
+                "Keep the focus, and set everything else so that RefocusNet can render it",
+                lambda: camera.set(Camera(camera.get().focus)),
+            )
+        )
+
+    def _fit_scene(self) -> None:
+        far, near = self._state.focus_range
+        self._depth_of_field.set_scale(Scale(0, near - far))
+        for slider in self._tilts:
+            slider.set_scale(Scale(far - near, near - far))
+        lowest, highest = viewpoint_limits(self._state.edited)
+        for slider, low, high in zip(self._viewpoints, lowest, highest, strict=True):
+            slider.set_scale(Scale(low, high))
+            slider.setEnabled(low < high)
+
+    def _show_frame(self) -> None:
+        frame, agreement = self._state.frame, self._state.agreement
+        reason = frame.reason if frame else ""
+        self.hint.setText(f"Showing all views: {reason}.")
+        self._hint_box.setVisible(bool(reason))
+        self.agreement.setText("PSNR {:.1f} dB   ·   SSIM {:.4f}".format(*agreement or (0, 0)))
+        self.agreement.setVisible(bool(agreement))

@@ -1,0 +1,86 @@
+"""Painting the large picture."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QPointF, QRectF, QVariantAnimation
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from lfviewer.gui.painting import screen_rect, smooth_painter, to_qimage
+from lfviewer.gui.stage import overlays
+from lfviewer.gui.state import Mode, State
+from lfviewer.gui.viewport import Placement
+
+# From this magnification on, pixels are shown as squares.
+_BLOCKY_SCALE = 5
+
+
+class Canvas(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.state = state
+        self._image, self._before = QImage(), QImage()
+        self.ring = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=700)
+        self.ring.valueChanged.connect(lambda: self.update())
+        state.follow(self._take_picture, "picture")
+        state.watch(self.update, "viewport", "pointer", "pin", "divider", "edits", "shows_epis")
+
+    @property
+    def placement(self) -> Placement:
+        return self.state.viewport.place(self.state.picture.size)
+
+    @property
+    def divider_x(self) -> float | None:
+        if self._before.isNull() or self.state.divider is None:
+            return None
+        return self.placement.to_screen(self.state.divider * self.placement.size[0], 0)[0]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        window = max(1, self.width()), max(1, self.height())
+        self.state.change(viewport=replace(self.state.viewport, window=window))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with smooth_painter(self) as painter:
+            self._draw_images(painter)
+            self._draw_overlays(painter)
+
+    def _take_picture(self) -> None:
+        picture = self.state.picture
+        self._image = to_qimage(picture.pixels)
+        self._before = QImage() if picture.before is None else to_qimage(picture.before)
+        self.update()
+
+    def _draw_images(self, painter: QPainter) -> None:
+        target = screen_rect(self.placement, self.state.picture.region)
+        smooth = target.width() < _BLOCKY_SCALE * self._image.width()
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+        painter.setClipRect(screen_rect(self.placement))
+        painter.drawImage(target, self._image)
+        if self.divider_x is not None:
+            painter.setClipRect(QRectF(0, 0, self.divider_x, self.height()))
+            painter.drawImage(target, self._before)
+        painter.restore()
+
+    def _draw_overlays(self, painter: QPainter) -> None:
+        state, placement = self.state, self.placement
+        frame = screen_rect(placement)
+        visible = frame.intersected(QRectF(self.rect()))
+        if state.mode is Mode.ST_ARRAY and state.picture.region:
+            overlays.draw_grid(painter, frame, state.shown.grid, 2)
+        elif state.cropping:
+            left, top, right, bottom = state.edits.crop
+            width, height = placement.size
+            crop = left * width, top * height, right * width, bottom * height
+            overlays.draw_crop(painter, frame, screen_rect(placement, crop))
+        elif state.shows_epis and state.picture_fits_field:
+            point = self._middle_of(state.crosshair)
+            overlays.draw_crosshair(painter, visible, point, whole=bool(state.pointer))
+        if self.divider_x is not None:
+            overlays.draw_divider(painter, visible, self.divider_x, ("Before", "After"))
+        if self.ring.state() == QVariantAnimation.State.Running:
+            overlays.draw_focus_ring(painter, self._middle_of(state.pin), self.ring.currentValue())
+
+    def _middle_of(self, pixel: tuple[int, int]) -> QPointF:
+        return QPointF(*self.placement.to_screen(pixel[0] + 0.5, pixel[1] + 0.5))

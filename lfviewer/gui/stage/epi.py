@@ -1,0 +1,62 @@
+"""An epipolar-plane image along one edge of the picture."""
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QPaintEvent, QTransform
+from PySide6.QtWidgets import QWidget
+
+from lfviewer.geometry.warping import displacement
+from lfviewer.gui.painting import outline, smooth_painter, to_qimage
+from lfviewer.gui.state import SHOWN, State
+from lfviewer.gui.theme import colour
+
+_TRANSPOSE = QTransform(0, 1, 1, 0, 0, 0)
+
+
+class EpiStrip(QWidget):
+    """`axis` is 0 for the strip that runs along x, under the picture, and 1 for that along y."""
+
+    def __init__(self, state: State, axis: int) -> None:
+        super().__init__()
+        self._state, self._axis = state, axis
+        name, line = [("Horizontal", "row"), ("Vertical", "column")][axis]
+        self.setAccessibleName(f"{name} EPI")
+        self.setToolTip(
+            f"{name} EPI: the crosshair's {line} of pixels in each view of one {line} of the grid."
+            "\nWhat runs parallel to the amber line is in focus."
+        )
+        state.watch(self.update, "picture", "viewport", "pointer", "pin", "camera", *SHOWN)
+
+    def pixels(self) -> np.ndarray:
+        """(views, length, 3), dark where a view is not valid."""
+        lf, (x, y), (row, col) = self._state.shown, self._state.crosshair, self._state.nearest_view
+        if self._axis:
+            return lf.vertical_epi(col, x).swapaxes(0, 1) * lf.valid[:, col, None, None]
+        return lf.horizontal_epi(row, y) * lf.valid[row, :, None, None]
+
+    def focus_line(self) -> QLineF:
+        """The trace of a point in focus at the crosshair, with views counted down the y axis."""
+        state, across = self._state, 1 - self._axis
+        count = state.shown.grid[across]
+        seen_from = state.shown.centre[across] + state.viewpoint[across] + 0.5
+        place = state.crosshair[self._axis] + 0.5
+        focus = state.camera.focus + state.tilt_at(state.crosshair)
+        start, stop = displacement(focus, (-seen_from, count - seen_from))
+        return QLineF(place + start, 0, place + stop, count)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        state, axis = self._state, self._axis
+        if not state.picture_fits_field:
+            return
+        placement, image = state.viewport.place(state.picture.size), to_qimage(self.pixels())
+        thickness = self.width() if axis else self.height()
+        to_strip = QTransform.fromTranslate(placement.corner[axis], 0)
+        to_strip.scale(placement.scale, thickness / image.height())
+        frame = to_strip.mapRect(QRectF(image.rect()))
+        with smooth_painter(self) as painter:
+            painter.setTransform(_TRANSPOSE if axis else QTransform())
+            painter.drawImage(frame, image)
+            painter.setClipRect(frame)
+            for shade, width in ((colour("backdrop", 0.5), 3.5), (colour("accent"), 1.5)):
+                outline(painter, shade, width)
+                painter.drawLine(to_strip.map(self.focus_line()))

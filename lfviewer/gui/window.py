@@ -1,0 +1,123 @@
+"""The main window: it puts the parts together, and holds no feature of its own."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QSize
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+
+from lfviewer.gui import menus
+from lfviewer.gui.commands import Commands
+from lfviewer.gui.controllers.crew import Crew
+from lfviewer.gui.docks import Docks
+from lfviewer.gui.panels.adjust import AdjustPanel
+from lfviewer.gui.panels.camera import CameraPanel
+from lfviewer.gui.panels.check import CheckPanel
+from lfviewer.gui.panels.depth import DepthPanel
+from lfviewer.gui.panels.export import ExportPanel
+from lfviewer.gui.panels.style import StylePanel
+from lfviewer.gui.panels.views import ViewsPanel
+from lfviewer.gui.preferences import Preferences
+from lfviewer.gui.stage.focus_bar import FocusBar
+from lfviewer.gui.stage.notice_bar import NoticeBar
+from lfviewer.gui.stage.stage import Stage
+from lfviewer.gui.state import NOTHING, State
+from lfviewer.gui.status import StatusBar
+from lfviewer.gui.theme import icon
+from lfviewer.gui.welcome import Welcome
+
+_FIRST_SIZE = QSize(1440, 900)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, settings: QSettings) -> None:
+        super().__init__()
+        self.state = state = State()
+        self._preferences = Preferences(state, settings)
+        self.crew = crew = Crew(state, self)
+        self.commands = Commands(state, crew, self)
+        self._may_close = False
+        self._build_middle()
+        self._build_docks()
+        self.status = StatusBar(state, crew.tasks)
+        self.setStatusBar(self.status)
+        menus.fill_menu_bar(self, state, self.commands, crew.opening.open, self.docks.menu)
+        self.setWindowIcon(icon("lfviewer"))
+        self.setAcceptDrops(True)
+        if not self._preferences.restore_geometry(self):
+            self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
+        state.follow(self._show_page, "source", "arriving")
+        state.follow(self._show_title, "name", "modified")
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """Several views dropped together open their folder, as the first of them does."""
+        first = next(url for url in event.mimeData().urls() if url.isLocalFile())
+        self.crew.opening.open(Path(first.toLocalFile()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.notice_bar.float_in_place()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close:
+            self.crew.documents.when_safe(self._allow_closing)
+        event.setAccepted(self._may_close)
+        if self._may_close:
+            self._preferences.store_geometry(self)
+            if self.state.source is not NOTHING:
+                self._preferences.store_docks(self)
+            self.hide()  # a loss evaluation may still have to end
+            self.crew.shut_down()
+
+    def _allow_closing(self) -> None:
+        self._may_close = True
+        self.close()  # Qt ignores it within `closeEvent`, and needs it after a save
+
+    def _build_middle(self) -> None:
+        self.welcome = Welcome(self.state, self.commands, self.crew.opening.open)
+        self.stage, self.focus_bar = Stage(self.state), FocusBar(self.state)
+        self.stage.picture.focus_asked.connect(self.crew.autofocus.focus_on_pin)
+        self._workspace = QWidget(objectName="workspace")
+        column = QVBoxLayout(self._workspace)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(menus.header(self.commands))
+        column.addWidget(self.stage, stretch=1)
+        column.addWidget(self.focus_bar)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self._workspace)
+        self.setCentralWidget(self._pages)
+        self.notice_bar = NoticeBar(self.state, self)
+
+    def _build_docks(self) -> None:
+        state, commands = self.state, self.commands
+        self.views = ViewsPanel(state, self.crew.opening)
+        self.depth = DepthPanel(state, commands.estimate_depth)
+        self.depth.map.focus_asked.connect(self.crew.autofocus.focus_on_pin)
+        self.panels: dict[str, QWidget] = {
+            "Camera": CameraPanel(state),
+            "Adjust": AdjustPanel(state, commands),
+            "Style": StylePanel(state, self.crew.tasks, commands),
+            "Check": CheckPanel(state, commands),
+            "Export": ExportPanel(state, commands),
+        }
+        self.docks = Docks(self, {"Views": self.views, "Depth": self.depth}, self.panels)
+
+    def _show_page(self) -> None:
+        state = self.state
+        is_empty = state.source is NOTHING and state.arriving is None
+        self._pages.setCurrentWidget(self.welcome if is_empty else self._workspace)
+        self._workspace.setEnabled(state.is_open)
+        self.docks.set_enabled(state.is_open)
+        if state.is_open and not self.docks.are_placed:
+            self.docks.reset()
+            self._preferences.restore_docks(self)
+
+    def _show_title(self) -> None:
+        self.setWindowTitle(
+            f"{self.state.name}[*] – lfviewer" if self.state.name else "lfviewer[*]"
+        )
+        self.setWindowModified(self.state.modified)
