@@ -11,6 +11,7 @@ from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_integer
 
 _INVALID_GREY = 24
+_SMALLEST_LENSLET = 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,8 @@ class Picture:
     size: Size
     region: tuple[int, int, int, int] | None = None
     """(left, top, right, bottom)"""
+    cells: tuple[int, int] = (1, 1)
+    """The (rows, cols) of views or lenslets in `pixels`."""
     before: np.ndarray | None = None
     """What lies left of the divider."""
 
@@ -54,17 +57,24 @@ def st_array(lf: LightField, viewport: Viewport, pixel_ratio: float) -> Picture:
     across = range(left // width, math.ceil(right / width))
     down = range(top // height, math.ceil(bottom / height))
     region = across.start * width, down.start * height, across.stop * width, down.stop * height
-    return Picture(mosaic(lf, viewport.place(size).scale * pixel_ratio, down, across), size, region)
+    return Picture(
+        mosaic(lf, viewport.place(size).scale * pixel_ratio, down, across),
+        size,
+        region,
+        (len(down), len(across)),
+    )
 
 
 def uv_array(lf: LightField, viewport: Viewport) -> Picture:
     """The lenslets: each pixel as all the views see it. From afar, only every so many of them."""
     size = view_size(lf)
-    step = math.ceil(max(lf.grid) / viewport.place(size).scale)
+    step = math.ceil(max(*lf.grid, _SMALLEST_LENSLET) / viewport.place(size).scale)
     left, top, right, bottom = viewport.visible(size)
     left, top = left - left % step, top - top % step
     lenslets = to_integer(lf.views[:, :, top:bottom:step, left:right:step].copy())
     lenslets[~lf.valid] = _INVALID_GREY
     rows, _, down, across, _ = lenslets.shape
     pixels = lenslets.transpose(2, 0, 3, 1, 4).reshape(down * rows, -1, 3)
-    return Picture(pixels, size, (left, top, left + across * step, top + down * step))
+    return Picture(
+        pixels, size, (left, top, left + across * step, top + down * step), (down, across)
+    )

@@ -136,7 +136,7 @@ GROUPS: dict[str, list[Export]] = {
             "colour", "Coloured Depth", "depth", "As the panel shows it", "_depth.png", _PNG_OR_JPEG
         ),
         _depth_export(
-            "pfm", "Disparity as PFM", "depth", "Exact numbers", "_disparity.pfm", {"PFM": (".pfm",)}
+            "pfm", "Disparity as PFM", "depth", "Exact values", "_disparity.pfm", {"PFM": (".pfm",)}
         ),
         _depth_export(
             "png16", "Disparity as 16-bit PNG", "depth", "White is nearest", "_disparity.png",

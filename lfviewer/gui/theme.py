@@ -4,7 +4,7 @@ from functools import cache
 from string import Template
 
 from PySide6.QtCore import QDir, Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QApplication
 
 from lfviewer.locations import resource
@@ -24,6 +24,7 @@ COLOURS = {
 }
 _FONTS = ["Inter", "Segoe UI", "Noto Sans", "Cantarell"]
 _FONT_PIXELS = 12
+_DIMMED_SIDE = 36
 
 
 def colour(name: str, opacity: float = 1.0) -> QColor:
@@ -34,7 +35,13 @@ def colour(name: str, opacity: float = 1.0) -> QColor:
 
 @cache
 def icon(name: str) -> QIcon:
-    return QIcon(str(resource("icons", f"{name}.svg")))
+    drawing = QIcon(str(resource("icons", f"{name}.svg")))
+    dimmed = drawing.pixmap(_DIMMED_SIDE)
+    with QPainter(dimmed) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+        painter.fillRect(dimmed.rect(), colour("faint"))
+    drawing.addPixmap(dimmed, QIcon.Mode.Disabled)
+    return drawing
 
 
 def apply_theme(application: QApplication) -> None:

@@ -66,7 +66,7 @@ class MainWindow(QMainWindow):
         event.setAccepted(self._may_close)
         if self._may_close:
             self._preferences.store_geometry(self)
-            if self.state.source is not NOTHING:
+            if self.docks.are_shown:
                 self._preferences.store_docks(self)
             self.hide()  # a loss evaluation may still have to end
             self.crew.shut_down()

@@ -80,6 +80,11 @@ class Pictures(QObject):
     def workers(self) -> tuple[Latest, ...]:
         return self._plain, self._focus, self._mosaics
 
+    @property
+    def is_refined(self) -> bool:
+        """Whether the picture is the camera's, at full size."""
+        return not (self._rest.isActive() or self._focus.busy)
+
     def _watch_in(self, mode: Mode, *names: str) -> None:
         self._state.watch(lambda: self._state.mode is mode and self._refresh_soon(), *names)
 

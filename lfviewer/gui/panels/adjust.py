@@ -91,7 +91,7 @@ class AdjustPanel(Form):
         self._zero_plane = self.slider("Zero plane", zero_plane, Scale(-1, 1), tip)
         self.add(
             button(
-                "Zero plane at the focus",
+                "Zero Plane at the Focus",
                 "Make what is sharp now stand still when you look around",
                 lambda: zero_plane.set(round(state.edits.source_disparity(state.camera.focus), 2)),
             )

@@ -84,7 +84,7 @@ class CameraPanel(Form):
         self.add(self._hint_box)
         self.add(
             button(
-                "Reset camera",
+                "Reset Camera",
                 "Keep the focus, and set everything else so that RefocusNet can render it",
                 lambda: camera.set(Camera(camera.get().focus)),
             )

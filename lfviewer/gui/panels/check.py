@@ -21,7 +21,7 @@ _GAP = 4
 
 
 class SnakeEpis(QWidget):
-    """The crosshair's row of pixels in every view, in snake order: the original above the result."""
+    """The crosshair's row in every view, in snake order: the original above the result."""
 
     def __init__(self, state: State) -> None:
         super().__init__()

@@ -67,9 +67,11 @@ class Canvas(QWidget):
         state, placement = self.state, self.placement
         frame = screen_rect(placement)
         visible = frame.intersected(QRectF(self.rect()))
-        if state.mode is Mode.ST_ARRAY and state.picture.region:
-            overlays.draw_grid(painter, frame, state.shown.grid, 2)
-        elif state.cropping:
+        cells = screen_rect(placement, state.picture.region)
+        overlays.draw_grid(
+            painter, cells, state.picture.cells, 2 if state.mode is Mode.ST_ARRAY else 1
+        )
+        if state.cropping:
             left, top, right, bottom = state.edits.crop
             width, height = placement.size
             crop = left * width, top * height, right * width, bottom * height

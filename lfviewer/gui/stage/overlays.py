@@ -57,7 +57,7 @@ def draw_crop(painter: QPainter, frame: QRectF, crop: QRectF) -> None:
 
 
 def draw_grid(painter: QPainter, frame: QRectF, grid: tuple[int, int], width: float) -> None:
-    """The gaps between the views of an st-array."""
+    """The gaps between the views of an st-array, or the lenslets of a uv-array."""
     outline(painter, colour("backdrop"), width)
     for row in range(1, grid[0]):
         y = round(frame.top() + frame.height() * row / grid[0]) + width / 2

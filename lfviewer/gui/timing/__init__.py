@@ -1,0 +1,1 @@
+"""Times the real window: `python -m lfviewer.gui.timing PATH`."""
