@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from lfviewer.errors import FileError
-from lfviewer.formats.discovery import scene_of
+from lfviewer.formats import protect_source
 from lfviewer.lightfield import LightField
 from lfviewer.outputs import check_output
 
@@ -16,10 +16,7 @@ def check_file(path: Path, suffixes: Collection[str], overwrite: bool, *sources:
     if path.is_dir():
         raise FileError(path, "is a folder, not a file")
     for source in sources:
-        check_output(path, overwrite=True, source=source)
-        folder = (source if source.is_dir() else source.parent).resolve()
-        if path.is_file() and path.resolve().is_relative_to(folder) and scene_of(path.resolve()):
-            raise FileError(path, "belongs to a source light field, which is never replaced")
+        protect_source(path, source)
     check_output(path, overwrite=overwrite)
 
 

@@ -1,6 +1,7 @@
 """The all-views engine: every camera control, on any grid."""
 
 from dataclasses import replace
+from functools import cached_property
 from math import ceil, prod, sqrt
 
 import cv2
@@ -16,16 +17,17 @@ from lfviewer.focus.aperture import (
 )
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.infill import compose
-from lfviewer.focus.pinhole import pinhole_picture, seen_disparity
+from lfviewer.focus.pinhole import Sharp, pinhole
 from lfviewer.focus.rays import BANDING_STARTS, trace_layers
 from lfviewer.focus.shift_sum import shifted_mean
 from lfviewer.focus.surfaces import Surfaces
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import linear_to_srgb, srgb_to_linear
 
-# Samples (pixels times views) that two cores get through in about 20 ms.
+# What two cores get through in about 20 ms. A sample is one pixel of one view.
 _PREVIEW_SHIFTED_SAMPLES = 70e6
 _PREVIEW_TRACED_SAMPLES = 4.2e6
+_PREVIEW_PINHOLE_PIXELS = 3e5
 _MOST_PREVIEW_VIEWS = 100
 _BANDING_SHOWS = BANDING_STARTS + 0.15
 
@@ -44,12 +46,13 @@ class AllViews:
         camera = self._within_grid(camera)
         openness = self._openness(camera)
         if openness == 0:
-            return self._pinhole(camera)[0]
-        picture = self._through_aperture(camera, preview)
-        if openness < 1:
-            sharp = cv2.resize(
-                self._pinhole(camera)[0], picture.shape[1::-1], None, 0, 0, cv2.INTER_AREA
-            )
+            picture = self._sharp(
+                camera, self._shape(_PREVIEW_PINHOLE_PIXELS if preview else np.inf)
+            ).picture
+        else:
+            picture = self._through_aperture(camera, preview)
+        if 0 < openness < 1:
+            sharp = self._sharp(camera, picture.shape[:2]).picture
             picture = cv2.addWeighted(picture, openness, sharp, 1 - openness, 0)
         return picture.clip(0, 1, out=picture)
 
@@ -74,6 +77,11 @@ class AllViews:
         defocus = max(near - camera.focus, camera.focus - far) + tilt
         return self._openness(camera) > 0 and defocus * self._pitch > _BANDING_SHOWS
 
+    @cached_property
+    def _packed(self) -> LightField:
+        """The kernels read one block of memory, so views that slice another array are copied."""
+        return self.lf.with_views(np.ascontiguousarray(self.lf.views))
+
     def _within_grid(self, camera: Camera) -> Camera:
         row, col = np.clip(camera.viewpoint, *viewpoint_limits(self.lf)).tolist()
         return replace(camera, viewpoint=(row, col))
@@ -84,39 +92,51 @@ class AllViews:
             return 0.0
         return min(1.0, camera.aperture * max(1.0, self._reach / self._pitch))
 
-    def _pinhole(self, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
-        if self._surfaces:
-            seen = seen_disparity(self._surfaces, camera.viewpoint, camera.focus)
-        else:
-            seen = np.full(self.lf.view_shape, camera.focus, np.float32)
-        return pinhole_picture(self.lf, camera.viewpoint, camera.focus, seen, self._surfaces), seen
+    def _shape(self, most_pixels: float) -> tuple[int, int]:
+        """The views' shape, divided by the least whole number that brings it within a budget."""
+        height, width = self.lf.view_shape
+        shrink = max(1, ceil(sqrt(height * width / most_pixels)))
+        return max(1, height // shrink), max(1, width // shrink)
+
+    def _sharp(self, camera: Camera, shape: tuple[int, int]) -> Sharp:
+        return pinhole(self.lf, camera, self._surfaces, shape)
 
     def _aperture(self, camera: Camera) -> np.ndarray:
         radius = max(camera.aperture * self._reach, min(self._pitch, self._reach))
         return aperture_weights(self.lf, radius, camera.blades, camera.viewpoint)
 
     def _through_aperture(self, camera: Camera, preview: bool) -> np.ndarray:
-        weights, pitch, surfaces = self._aperture(camera), self._pitch, self._surfaces
-        widened = surfaces is not None and camera.depth_of_field > 0
-        banded = surfaces is not None and self.would_band(camera, surfaces.far, surfaces.near)
-        traced = widened or banded or any(camera.tilt)
-        stride = 1
+        weights, pitch, shape = self._aperture(camera), self._pitch, self.lf.view_shape
+        traced = self._needs_tracing(camera)
         if preview:
-            budget = _PREVIEW_TRACED_SAMPLES if traced else _PREVIEW_SHIFTED_SAMPLES
-            affordable_views = budget / prod(self.lf.view_shape)
-            if np.count_nonzero(weights) > max(_MOST_PREVIEW_VIEWS, affordable_views):
+            slow = traced or camera.linear_light
+            samples = _PREVIEW_TRACED_SAMPLES if slow else _PREVIEW_SHIFTED_SAMPLES
+            if np.count_nonzero(weights) > max(_MOST_PREVIEW_VIEWS, samples / prod(shape)):
                 weights, pitch = self._every_second_view(weights), 2 * pitch
-            stride = ceil(sqrt(np.count_nonzero(weights) / affordable_views))
-        if traced or stride > 1:
-            sharp = self._pinhole(camera) if widened else None
-            if sharp and camera.linear_light:
-                sharp = srgb_to_linear(sharp[0]), sharp[1]
-            layers = trace_layers(self.lf, camera, weights, pitch, stride, surfaces, sharp)
-            rows, cols = np.nonzero(weights)
-            picture = compose(layers, stride, (np.ptp(rows) > 0, np.ptp(cols) > 0))
+            if np.count_nonzero(weights) * prod(shape) > samples:
+                shape = self._shape(_PREVIEW_TRACED_SAMPLES / np.count_nonzero(weights))
+        if traced or shape != self.lf.view_shape:
+            picture = self._traced(camera, weights, pitch, shape)
         else:
-            picture = shifted_mean(self.lf, weights, camera.focus, camera.linear_light)
+            picture = shifted_mean(self._packed, weights, camera.focus, camera.linear_light)
         return linear_to_srgb(picture) if camera.linear_light else picture
+
+    def _needs_tracing(self, camera: Camera) -> bool:
+        if any(camera.tilt) or self._surfaces is None:
+            return any(camera.tilt)
+        banded = self.would_band(camera, self._surfaces.far, self._surfaces.near)
+        return banded or camera.depth_of_field > 0
+
+    def _traced(
+        self, camera: Camera, weights: np.ndarray, pitch: float, shape: tuple[int, int]
+    ) -> np.ndarray:
+        sharp = self._sharp(camera, shape) if self._surfaces and camera.depth_of_field else None
+        if sharp and camera.linear_light:
+            sharp = Sharp(srgb_to_linear(sharp.picture), sharp.disparity)
+        layers = trace_layers(self._packed, camera, weights, pitch, shape, self._surfaces, sharp)
+        rows, cols = np.nonzero(weights)
+        shrink = self.lf.view_shape[1] / shape[1]
+        return compose(layers, shrink, (np.ptp(rows) > 0, np.ptp(cols) > 0))
 
     def _every_second_view(self, weights: np.ndarray) -> np.ndarray:
         kept = np.s_[self.lf.centre[0] % 2 :: 2, self.lf.centre[1] % 2 :: 2]

@@ -20,19 +20,19 @@ _TINY = np.float32(1e-20)
 _STAND_IN = np.float32(1e-3)
 
 
-def compose(layers: np.ndarray, stride: int, spread: Spread) -> np.ndarray:
-    """The float32 (height, width, 3) picture that traced `layers` make."""
-    front, behind = (_smoothed(layers[layer], stride, spread) for layer in (FRONT, BEHIND))
+def compose(layers: np.ndarray, shrink: float, spread: Spread) -> np.ndarray:
+    """The float32 (height, width, 3) picture of `layers` traced at 1/`shrink` of full size."""
+    front, behind = (_smoothed(layers[layer], shrink, spread) for layer in (FRONT, BEHIND))
     return _stacked(layers, front, behind)
 
 
-def _smoothed(layer: np.ndarray, stride: int, spread: Spread) -> np.ndarray:
+def _smoothed(layer: np.ndarray, shrink: float, spread: Spread) -> np.ndarray:
     """(height, width, 4) weighted colour and weight, each pixel blurred across the local gap."""
     sums, weight, gap = cv2.merge(list(layer[:GAP])), layer[WEIGHT], layer[GAP]
     present = weight > 0
     if not present.any():
         return sums
-    scale = _SIGMA_PER_GAP / stride
+    scale = _SIGMA_PER_GAP / shrink
     sigma, widest, *_ = cv2.minMaxLoc(scale * gap / (weight + _TINY), present.view(np.uint8))
     widest = min(widest, max(weight.shape) / 8)
     sigma = min(max(sigma, 0.3), widest)

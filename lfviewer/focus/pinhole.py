@@ -1,72 +1,77 @@
 """The sharp picture from any viewpoint, between views too."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from lfviewer.focus.aperture import pinhole_weights
+from lfviewer.focus.camera import Camera
 from lfviewer.focus.surfaces import Surfaces
 from lfviewer.geometry.visibility import view_disparity
-from lfviewer.geometry.warping import Offset, displacement, positions
+from lfviewer.geometry.warping import displacement, positions
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_float
 
-_HIDDEN_WEIGHT = 0.02
-_OUT_OF_FRAME_WEIGHT = 1e-8
+# How far to trust a view's pixel. All stay well above the 1e-5 that blendLinear adds to them.
+_SEEN, _HIDDEN, _OUT_OF_FRAME = 1e12, 2e10, 1e4
 _CENTRE_WEIGHT = 1e-4
 
 
-def seen_disparity(surfaces: Surfaces, viewpoint: Offset, focus: float) -> np.ndarray:
-    """The disparity map from `viewpoint`, framed so that points at `focus` have not moved."""
-    if not any(viewpoint):
-        return surfaces.disparity
-    return view_disparity(surfaces.disparity - np.float32(focus), viewpoint) + np.float32(focus)
+class Sharp(NamedTuple):
+    picture: np.ndarray
+    """float32 sRGB."""
+    disparity: np.ndarray
 
 
-def pinhole_picture(
-    lf: LightField, viewpoint: Offset, focus: float, seen: np.ndarray, surfaces: Surfaces | None
-) -> np.ndarray:
-    """float32 sRGB blend of the views around `viewpoint`, each warped by the `seen` disparity."""
-    weights = pinhole_weights(lf, viewpoint)
-    if any(viewpoint):
-        # Framing on the focus uncovers a margin, which the centre sees.
-        weights[lf.nearest_valid(*lf.centre)] += _CENTRE_WEIGHT
-    picture = np.zeros(lf.views.shape[2:], np.float32)
-    counted = np.zeros(lf.view_shape, np.float32)
+def pinhole(
+    lf: LightField, camera: Camera, surfaces: Surfaces | None, shape: tuple[int, int]
+) -> Sharp:
+    """Blend the views around the viewpoint into a picture of `shape`, each warped by depth.
+
+    It is framed so that points at the focus lie where the centre view has them.
+    """
+    seen = _seen_disparity(lf, camera, surfaces, shape)
+    if not any(camera.viewpoint) and lf.valid[lf.centre]:
+        centre = cv2.resize(lf.views[lf.centre], shape[::-1], interpolation=cv2.INTER_AREA)
+        return Sharp(to_float(centre), seen)
+    weights = pinhole_weights(lf, camera.viewpoint)
+    # That framing uncovers a margin, which the centre may see.
+    weights[lf.nearest_valid(*lf.centre)] += _CENTRE_WEIGHT
+    picture, counted = np.zeros((*shape, 3), np.float32), np.zeros(shape, np.float32)
     for row, col in np.argwhere(weights).tolist():
-        warped, trust = _warped(lf, (row, col), viewpoint, focus, seen, surfaces)
-        # blendLinear adds 1e-5 to its divisor, which must stay negligible.
-        trust *= weights[row, col] / _OUT_OF_FRAME_WEIGHT**1.5
+        warped, trust = _warped(lf, (row, col), camera, seen, surfaces)
+        trust *= weights[row, col]
         cv2.blendLinear(picture, warped, counted, trust, dst=picture)
         counted += trust
-    return picture.clip(0, 1, out=picture)
+    return Sharp(picture, seen)
+
+
+def _seen_disparity(
+    lf: LightField, camera: Camera, surfaces: Surfaces | None, shape: tuple[int, int]
+) -> np.ndarray:
+    if surfaces is None:
+        return np.full(shape, camera.focus, np.float32)
+    disparity = cv2.resize(surfaces.disparity, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    if not any(camera.viewpoint):
+        return disparity
+    focus, shrink = np.float32(camera.focus), lf.view_shape[1] / shape[1]
+    return view_disparity((disparity - focus) / shrink, camera.viewpoint) * shrink + focus
 
 
 def _warped(
-    lf: LightField,
-    view: ViewIndex,
-    viewpoint: Offset,
-    focus: float,
-    seen: np.ndarray,
-    surfaces: Surfaces | None,
+    lf: LightField, view: ViewIndex, camera: Camera, seen: np.ndarray, surfaces: Surfaces | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """One view as the viewpoint would see it, and how far to trust each of its pixels."""
-    offset = lf.offset(view)
-    apart = offset[0] - viewpoint[0], offset[1] - viewpoint[1]
-    y, x = positions(seen, apart)
-    framing = displacement(focus, viewpoint)
-    y += framing[0]
-    x += framing[1]
+    (height, width), offset = lf.view_shape, lf.offset(view)
+    apart = offset[0] - camera.viewpoint[0], offset[1] - camera.viewpoint[1]
+    shrink_y, shrink_x = height / seen.shape[0], width / seen.shape[1]
+    y, x = positions(seen, (apart[0] / shrink_y, apart[1] / shrink_x))
+    down, across = displacement(float(camera.focus), camera.viewpoint)
+    y, x = y * shrink_y + (down + (shrink_y - 1) / 2), x * shrink_x + (across + (shrink_x - 1) / 2)
     warped = cv2.remap(lf.views[view], x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
-    height, width = lf.view_shape
-    trust = np.ones(lf.view_shape, np.float32)
+    trust = np.full(seen.shape, _SEEN, np.float32)
     if surfaces:
-        wanted = np.zeros(lf.grid, bool)
-        wanted[view] = True
-        cells = (x + 0.5) / surfaces.scale - 0.5, (y + 0.5) / surfaces.scale - 0.5
-        level = cv2.remap(
-            surfaces.levels(wanted)[view], *cells, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE
-        )
-        front = np.float32(surfaces.far) + np.float32(surfaces.step) * level
-        trust[(front - seen) * float(np.hypot(*apart)) > 1] = _HIDDEN_WEIGHT
-    trust[(y < -1) | (y > height) | (x < -1) | (x > width)] = _OUT_OF_FRAME_WEIGHT
+        trust[(surfaces.met(view, y, x) - seen) * float(np.hypot(*apart)) > 1] = _HIDDEN
+    trust[(y < -1) | (y > height) | (x < -1) | (x > width)] = _OUT_OF_FRAME
     return to_float(warped), trust

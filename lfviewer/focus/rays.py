@@ -9,11 +9,11 @@ One row's rays into one view go through several short loops, since most of those
 from functools import partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from lfviewer.focus.bands import in_bands
 from lfviewer.focus.camera import Camera
+from lfviewer.focus.pinhole import Sharp
 from lfviewer.focus.sampling import LAST_RESORT, bracket, kernel, light_table, pixel_rows
 from lfviewer.focus.surfaces import Surfaces
 from lfviewer.geometry.warping import displacement
@@ -25,9 +25,6 @@ WEIGHT, GAP = 3, 4
 
 BANDING_STARTS, BANDING_IS_PLAIN = np.float32(2.25), np.float32(3)
 """Gaps, in pixels, between the copies of a point that neighbouring views give."""
-
-Sharp = tuple[np.ndarray, np.ndarray]
-"""The pinhole picture and its disparity."""
 
 _ZERO, _HALF, _ONE = np.float32([0, 0.5, 1])
 _HIDDEN_WEIGHT = np.float32(1e-3)
@@ -55,16 +52,16 @@ def trace_layers(
     camera: Camera,
     weights: np.ndarray,
     pitch: float,
-    stride: int,
+    shape: tuple[int, int],
     surfaces: Surfaces | None,
     sharp: Sharp | None,
 ) -> np.ndarray:
-    """float32 (3 layers, 5, height/stride, width/stride) sums over views that lie `pitch` apart.
+    """float32 (3 layers, 5, *shape) sums over views that lie `pitch` apart.
 
     With `sharp`, the camera's depth of field is widened.
     """
     height, width = lf.view_shape
-    ys, xs = (_pixel_centres(size, stride) for size in lf.view_shape)
+    ys, xs = map(_pixel_centres, lf.view_shape, shape)
     down, across = (2 * ys + 1) / height - 1, (2 * xs + 1) / width - 1
     foci = np.add.outer(camera.focus + camera.tilt[0] * down, camera.tilt[1] * across)
     used = np.argwhere(weights)
@@ -72,25 +69,20 @@ def trace_layers(
     parallax = np.array([displacement(1.0, offset) for offset in offsets], np.float32)
     bends = parallax - np.array(displacement(1.0, camera.viewpoint), np.float32)
     if surfaces:
-        levels = surfaces.levels(weights > 0)
+        levels = surfaces.levels(used.tolist())
         depth = _Depth(*np.float32([surfaces.far, surfaces.step, 1 / surfaces.scale]))
     else:
         levels, depth, pitch = np.zeros((*lf.grid, 1, 1), np.uint8), _Depth(*[_ZERO] * 3), 0
     layers = np.zeros((3, 5, len(ys), len(xs)), np.float32)
     scene = pixel_rows(lf), light_table(lf.views.dtype, camera.linear_light), levels, depth
     aperture = used, weights[weights > 0].astype(np.float32), parallax, bends, np.float32(pitch)
-    sharp_rows = _planar_rows(np.dstack(sharp), (len(xs), len(ys))) if sharp else None
+    sharp_rows = np.dstack(sharp).swapaxes(1, 2).copy() if sharp else None
     lens = ys, xs, foci.astype(np.float32), sharp_rows, np.float32(camera.depth_of_field / 2)
     in_bands(partial(_trace, scene, aperture, *lens, layers), len(ys))
     return layers
 
 
-def _planar_rows(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA).swapaxes(1, 2).copy()
-
-
-def _pixel_centres(size: int, stride: int) -> np.ndarray:
-    count = max(1, size // stride)
+def _pixel_centres(size: int, count: int) -> np.ndarray:
     return (np.arange(count, dtype=np.float32) + 0.5) * (size / count) - 0.5
 
 

@@ -15,7 +15,7 @@ LAST_RESORT = np.float32(1e-7)
 
 
 def pixel_rows(lf: LightField) -> np.ndarray:
-    """The views as (rows, cols, height, 3·width), which loops read as flat rows."""
+    """Contiguous views as (rows, cols, height, 3·width), which loops read as flat rows."""
     return lf.views.reshape(*lf.views.shape[:3], -1)
 
 

@@ -3,11 +3,15 @@
 from functools import partial
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from lfviewer.focus.bands import in_bands
 from lfviewer.focus.sampling import bracket, kernel, light_table, pixel_rows
 from lfviewer.geometry.warping import displacement
 from lfviewer.lightfield import LightField
+
+# Lines added in one pass. Fewer would spend the time on reading and writing the sum.
+_FUSED = 6
 
 
 def shifted_mean(lf: LightField, weights: np.ndarray, focus: float, linear: bool) -> np.ndarray:
@@ -36,45 +40,60 @@ def _mean_rows(
     top: int,
     bottom: int,
 ) -> None:
+    # Indices are unsigned, since numba's check for negative ones would stop vectorisation.
     # The views of one grid column share their sideways shift, so it is made once, on their sum.
     rows, cols, height, length = views.shape
-    column, counted = np.empty(length, np.float32), np.empty(length, np.float32)
+    stored = views.reshape(-1)
+    column, counted = np.zeros(length, np.float32), np.empty(length // 3, np.float32)
+    starts, shares = np.zeros(2 * rows + _FUSED, np.uint64), np.zeros(2 * rows + _FUSED, np.float32)
     for y in range(top, bottom):
         total = mean[y]
         counted[:] = 0
         for col in range(cols):
-            column[:] = 0
-            column_weight = np.float32(0)
+            taps, column_weight = 0, np.float32(0)
             for row in range(rows):
                 if weights[row, col] > 0:
                     above, below, share, presence = bracket(np.float32(y) + down[row], height)
-                    weight = weights[row, col] * presence
-                    view = views[row, col]
-                    _add_blend(column, view[above], view[below], weight, share, table)
-                    column_weight += weight
-            if column_weight > 0:
+                    weight, first_line = weights[row, col] * presence, (row * cols + col) * height
+                    starts[taps], shares[taps] = (
+                        (first_line + above) * length,
+                        weight - weight * share,
+                    )
+                    starts[taps + 1], shares[taps + 1] = (
+                        (first_line + below) * length,
+                        weight * share,
+                    )
+                    taps, column_weight = taps + 2, column_weight + weight
+            if taps:
+                starts[taps:], shares[taps:] = starts[0], 0
+                _sum_lines(column, stored, starts, shares, taps, table)
                 _add_shifted(total, counted, column, column_weight, across[col])
-        for i in range(length):
-            total[i] = min(total[i] / (counted[i] * white), np.float32(1))
+        for x in range(len(counted)):
+            scale = np.float32(1) / (counted[x] * white)
+            for channel in range(3):
+                total[3 * x + channel] *= scale
 
 
 @kernel
-def _add_blend(
+def _sum_lines(
     total: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-    weight: np.float32,
-    share: np.float32,
+    stored: np.ndarray,
+    starts: np.ndarray,
+    shares: np.ndarray,
+    count: int,
     table: np.ndarray | None,
 ) -> None:
-    of_first, of_second = weight - weight * share, weight * share
-    # Arrays of unknown layout, as cropped views are, would not vectorise.
-    first, second = np.ascontiguousarray(first), np.ascontiguousarray(second)
-    for i in range(len(total)):
-        if table is None:
-            total[i] += of_first * np.float32(first[i]) + of_second * np.float32(second[i])
-        else:
-            total[i] += of_first * table[first[i]] + of_second * table[second[i]]
+    """Set `total` to the weighted sum of the lines at `starts`, which are padded to `_FUSED`."""
+    for first in range(0, count, _FUSED):
+        kept = np.float32(first > 0)
+        at = to_fixed_tuple(starts[first : first + _FUSED], _FUSED)
+        share = to_fixed_tuple(shares[first : first + _FUSED], _FUSED)
+        for i in range(np.uint64(len(total))):
+            value = kept * total[i]
+            for tap in range(_FUSED):
+                pixel = stored[at[tap] + i]
+                value += share[tap] * (np.float32(pixel) if table is None else table[pixel])
+            total[i] = value
 
 
 @kernel
@@ -85,18 +104,18 @@ def _add_shifted(
     weight: np.float32,
     shift: np.float32,
 ) -> None:
-    width = len(total) // 3
-    whole = int(np.floor(shift))
+    width, whole = len(counted), int(np.floor(shift))
     start = min(max(-whole, 0), width)
     stop = max(min(width - 1 - whole, width), start)
-    first, second = column[3 * (start + whole) :], column[3 * (start + whole + 1) :]
-    inner, inner_count = total[3 * start : 3 * stop], counted[3 * start : 3 * stop]
-    _add_blend(inner, first, second, np.float32(1), np.float32(shift - whole), None)
-    for i in range(len(inner_count)):
-        inner_count[i] += weight
+    share = np.float32(shift - whole)
+    for i in range(np.uint64(3 * start), np.uint64(3 * stop)):
+        left, right = column[i + np.uint64(3 * whole)], column[i + np.uint64(3 * whole + 3)]
+        total[i] += left + share * (right - left)
+    for x in range(np.uint64(start), np.uint64(stop)):
+        counted[x] += weight
     for margin in (range(start), range(stop, width)):
         for x in margin:
             edge, _, _, presence = bracket(np.float32(x) + shift, width)
+            counted[x] += presence * weight
             for channel in range(3):
                 total[3 * x + channel] += presence * column[3 * edge + channel]
-                counted[3 * x + channel] += presence * weight

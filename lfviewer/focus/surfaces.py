@@ -1,11 +1,13 @@
 """The scene's disparity as each view sees it, kept small so that every view's map fits."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
 from lfviewer.geometry.extent import disparity_span
 from lfviewer.geometry.visibility import view_disparity
-from lfviewer.lightfield import LightField
+from lfviewer.lightfield import LightField, ViewIndex
 
 _LONGEST_SIDE = 384
 _LEVELS = 255
@@ -27,10 +29,18 @@ class Surfaces:
         self._levels = np.zeros((*lf.grid, *self._small.shape), np.uint8)
         self._ready = np.zeros(lf.grid, bool)
 
-    def levels(self, wanted: np.ndarray) -> np.ndarray:
-        """All views' maps, of which those in the mask `wanted` are filled in."""
-        for row, col in np.argwhere(wanted & ~self._ready).tolist():
-            seen = view_disparity(self._small, self._lf.offset((row, col))) * self.scale
-            self._levels[row, col] = np.rint((seen - self.far) / self.step).clip(0, _LEVELS)
-        self._ready |= wanted
+    def levels(self, wanted: Iterable[ViewIndex]) -> np.ndarray:
+        """All views' maps, of which at least the `wanted` ones are filled in."""
+        for row, col in wanted:
+            if not self._ready[row, col]:
+                seen = view_disparity(self._small, self._lf.offset((row, col))) * self.scale
+                self._levels[row, col] = np.rint((seen - self.far) / self.step).clip(0, _LEVELS)
+                self._ready[row, col] = True
         return self._levels
+
+    def met(self, view: ViewIndex, y: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """The disparity that `view` shows at each of these float32 places."""
+        cells = [(place + 0.5) / self.scale - 0.5 for place in (x, y)]
+        levels = self.levels([view])[view]
+        level = cv2.remap(levels, *cells, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+        return np.float32(self.far) + np.float32(self.step) * level

@@ -64,7 +64,8 @@ def test_without_a_focus_the_scene_gives_one(command, option, part):
 
 def test_the_orientation_can_be_overridden(command):
     command(
-        "refocus scene --focus -1 --engine all-views -o a.png --orientation reverse-rows,reverse-columns"
+        "refocus scene --focus -1 --engine all-views -o a.png"
+        " --orientation reverse-rows,reverse-columns"
     )
     assert psnr(read_image("a.png")[16:32, 20:44], SCENE.views[2, 2, 16:32, 20:44]) > 50
 
