@@ -2,7 +2,9 @@
 
 SECTIONS = {
     "opening": "opening",
+    "refocusnet": "refocusnet",
     "all-views": "allviews",
+    "depth": "depth",
     "editing": "editing",
 }
 """Each name's module has `measure(lf, device) -> Iterator[Figure]`."""

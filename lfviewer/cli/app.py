@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lfviewer.cli import bench, convert, editing, exports, focus, info, window
+from lfviewer.cli import bench, convert, editing, exports, focus, info, train, window
 from lfviewer.errors import LfviewerError, OutputExistsError
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ app.command()(exports.quilt)
 app.command()(editing.edit)
 app.command()(editing.render)
 app.command()(editing.apply)
+app.add_typer(train.app, name="train")
 app.command()(bench.bench)
 
 _INTERRUPTED = 130

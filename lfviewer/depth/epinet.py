@@ -20,7 +20,8 @@ WIDTHS = (16, 32, 48, 64)
 SIZE_MULTIPLE = 2 ** (len(WIDTHS) - 1)
 
 _CONTRAST_FLOOR = 0.003  # about one grey level of 255
-_STREAM_WIDTH = 2 * len(RUNGS)
+_CUES = 4
+_STREAM_WIDTH = 16
 
 
 class Verdict(NamedTuple):
@@ -36,33 +37,45 @@ class Streams(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.streams = nn.ModuleList(nn.Linear(_STREAM_WIDTH, _STREAM_WIDTH) for _ in DIRECTIONS)
+        shape = len(DIRECTIONS), _CUES, len(RUNGS), _STREAM_WIDTH
+        self.weight = nn.Parameter(torch.randn(shape) / (_CUES * len(RUNGS)) ** 0.5)
+        self.bias = nn.Parameter(torch.zeros(len(DIRECTIONS) * _STREAM_WIDTH))
         self.merge = nn.Conv2d(len(DIRECTIONS) * _STREAM_WIDTH, width, 1, bias=False)
         self.guide = nn.Sequential(
             nn.Conv2d(8, 16, 3, padding=1), nn.ReLU(), nn.Conv2d(16, width, 3, padding=1)
         )
 
-    def forward(self, differences: Tensor, colour: Tensor, directions: Tensor) -> Tensor:
+    def forward(
+        self, differences: Tensor, smooth: Tensor, colour: Tensor, directions: Tensor
+    ) -> Tensor:
+        """`smooth` is a smaller copy of `differences`."""
         with torch.autocast(colour.device.type, enabled=False):
             guide, contrast, slope = _describe(colour, directions)
         contrast, slope = contrast.to(differences.dtype), slope.to(differences.dtype)
         guide = self.guide(guide.contiguous(memory_format=torch.channels_last))
-        # One block-diagonal product runs the four streams faster than four small ones.
-        weight = torch.block_diag(*(stream.weight for stream in self.streams))  # type: ignore[arg-type]
-        bias = torch.cat([stream.bias for stream in self.streams])  # type: ignore[misc]
         batch, _, _, height, width = differences.shape
+        # One block-diagonal product runs the four streams faster than four small ones.
+        weight = torch.cat([torch.block_diag(*cue) for cue in self.weight.unbind(1)])
+        weight = weight.to(differences.dtype).expand(batch, -1, -1)
+        bias = self.bias.to(differences.dtype)
         merged = []
-        for difference in differences.unbind(1):  # one shear at a time stays in the cache
-            mismatch = difference / difference.abs().add(contrast)
-            # Mismatch along the picture's slope tells on which side of the shear a surface lies.
-            cues = [
-                cue.view(batch, len(DIRECTIONS), -1) for cue in (mismatch.abs(), mismatch * slope)
-            ]
-            stacked = torch.cat(cues, 2).view(batch, len(weight), -1)
-            features = torch.bmm(stacked.mT, weight.T.expand(batch, -1, -1)).add_(bias).relu_()
+        for shear in range(differences.shape[1]):  # one at a time stays in the cache
+            difference, cues = differences[:, shear], []
+            # Sheen and vignetting change broad areas from view to view, and spare fine detail.
+            for part in (difference, _without(difference, smooth[:, shear])):
+                mismatch = part / part.abs().add_(contrast)
+                # Along the picture's slope it tells on which side of the shear a surface lies.
+                cues += [mismatch.abs(), mismatch * slope]
+            features = torch.bmm(torch.cat(cues, 1).flatten(2).mT, weight).add_(bias).relu_()
             features = features.view(batch, height, width, -1).permute(0, 3, 1, 2)
             merged.append(self.merge(features).add_(guide).permute(0, 2, 3, 1))
         return torch.stack(merged, 1).flatten(0, 1).permute(0, 3, 1, 2)
+
+
+def _without(planes: Tensor, smaller: Tensor) -> Tensor:
+    factor = planes.shape[-1] // smaller.shape[-1]
+    wide = torch.stack([smaller] * factor, -1).flatten(-2)
+    return (planes.unflatten(-2, (-1, factor)) - wide[..., None, :]).flatten(-3, -2)
 
 
 def _describe(colour: Tensor, directions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -133,14 +146,18 @@ class Epinet(nn.Module):
         unit vectors to each slot's view. Height and width are multiples of `SIZE_MULTIPLE`.
         """
         batch = len(colour)
-        features = self.stem(self.streams[0](differences, colour, directions).relu_()).relu_()
+        sizes = [differences]
+        for _ in self.down:
+            sizes.append(_halved(sizes[-1]))
+        features = self.streams[0](differences, sizes[2], colour, directions)
+        features = self.stem(features.relu_()).relu_()
         skips = []
         for level, (down, encode) in enumerate(zip(self.down, self.encode, strict=True), 1):
             skips.append(features)
             features = down(features)
             if level < len(self.streams):
-                differences, colour = _halved(differences), _halved(colour)
-                features += self.streams[level](differences, colour, directions)
+                colour = _halved(colour)
+                features += self.streams[level](sizes[level], sizes[-1], colour, directions)
             features = encode(features.relu_(), batch)
         for block in self.bottom:
             features = block(features, batch)

@@ -51,7 +51,7 @@ def make_plan(
 def sweep_job(
     model: Epinet, planes: Mapping[Step, Tensor], colour: Tensor, plan: Plan
 ) -> Job[tuple[Tensor, Tensor]]:
-    """The reference view's disparity and confidence, from grey `planes` and its (3, H, W) colours."""
+    """Disparity and confidence, from grey `planes` and the reference's (3, H, W) colours."""
     height, width = colour.shape[1:]
     shape = padded_shape(colour.shape)
     padding = (0, shape[1] - width, 0, shape[0] - height)

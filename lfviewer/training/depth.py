@@ -10,12 +10,13 @@ import torch.nn.functional as fn
 from torch import Tensor
 
 from lfviewer.depth.epinet import Epinet, Verdict, read_verdict
+from lfviewer.depth.published import BORDER, PublishedEpinet
 from lfviewer.depth.stacks import ShearedStacks, Star, choose_star, widest_scale
 from lfviewer.devices import fast_dtype
-from lfviewer.pixels import to_float
+from lfviewer.pixels import LUMA, to_float
 from lfviewer.scenes.generator import log_uniform
 from lfviewer.training.examples import STAR, Example
-from lfviewer.training.imperfections import Noise, turned, turned_step, uneven_gain
+from lfviewer.training.imperfections import Noise, sheen, turned, turned_step, uneven_gain
 from lfviewer.training.loop import Recipe
 
 _PATCH = 64
@@ -46,9 +47,7 @@ def depth_recipe(
     model, noise, dtype = Epinet().to(device), Noise(), fast_dtype(device)
 
     def judge(patches: Sequence[tuple[Tensor, ...]]) -> tuple[Verdict, Tensor, Tensor]:
-        *inputs, shears, truth = (
-            torch.stack(part).to(device) for part in zip(*patches, strict=True)
-        )
+        *inputs, shears, truth = _batch(patches, device)
         with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
             return model(*inputs), shears, truth
 
@@ -62,11 +61,44 @@ def depth_recipe(
             whole = _whole(np.random.default_rng(seed), example, noise, dtype)
             verdict, shears, truth = judge([whole])
             errors.append((read_verdict(verdict, shears)[0] - truth).flatten())
-        error = torch.cat(errors).abs() * _star(0).shear_step
-        bad = (error > 0.07).float().mean()
-        return {"MSE×100": 100 * error.square().mean().item(), "% bad": 100 * bad.item()}
+        return _scores(torch.cat(errors) * _star(0).shear_step)
 
     return Recipe(model, loss, steps, 4e-3, validate)
+
+
+def published_recipe(
+    training: Sequence[Example], validation: Sequence[Example], steps: int, device: torch.device
+) -> Recipe:
+    """The paper's network and its L1 loss, on this project's scenes."""
+    torch.manual_seed(0)
+    model, noise = PublishedEpinet().to(device), Noise()
+
+    def errors(rng: np.random.Generator, examples: Sequence[Example]) -> Tensor:
+        patches = [_patch(rng, e, noise, torch.float32, sheared=False) for e in examples]
+        differences, colour, _, _, truth = _batch(patches, device)
+        reference = torch.einsum("bchw,c->bhw", colour, colour.new_tensor(LUMA))[:, None]
+        truth = truth[:, BORDER:-BORDER, BORDER:-BORDER] * _star(0).shear_step
+        return model(differences[:, 0] + reference, reference) - truth
+
+    def loss(rng: np.random.Generator) -> Tensor:
+        model.train()
+        chosen = rng.integers(len(training), size=_BATCH)
+        return errors(rng, [training[index] for index in chosen]).abs().mean()
+
+    def validate() -> dict[str, float]:
+        model.eval()
+        return _scores(errors(np.random.default_rng(0), validation))
+
+    return Recipe(model, loss, steps, 1e-3, validate)
+
+
+def _batch(patches: Sequence[tuple[Tensor, ...]], device: torch.device) -> list[Tensor]:
+    return [torch.stack(part).to(device) for part in zip(*patches, strict=True)]
+
+
+def _scores(error: Tensor) -> dict[str, float]:
+    bad = (error.abs() > 0.07).float().mean()
+    return {"MSE×100": 100 * error.square().mean().item(), "% bad": 100 * bad.item()}
 
 
 def _loss(verdict: Verdict, shears: Tensor, truth: Tensor) -> Tensor:
@@ -91,7 +123,11 @@ def _star(grid: int) -> Star:
 
 
 def _patch(
-    rng: np.random.Generator, example: Example, noise: Noise, dtype: torch.dtype
+    rng: np.random.Generator,
+    example: Example,
+    noise: Noise,
+    dtype: torch.dtype,
+    sheared: bool = True,
 ) -> tuple[Tensor, ...]:
     """A random part of `example`, turned, re-exposed and noisy, at a few shears."""
     shape = example["disparity"].shape
@@ -114,9 +150,10 @@ def _patch(
     window = (slice(top, top + _PATCH), slice(left, left + _PATCH))
     planes, colour = _photographed(rng, to_float(star), to_float(colour), noise)
     by_step = {turned_step(s, symmetry): p for s, p in zip(STAR, planes, strict=True)}
-    grid = _star(rng.choice(len(_GRIDS), p=[share for _, share in _GRIDS]))
+    grid = _star(rng.choice(len(_GRIDS), p=[share for _, share in _GRIDS]) if sheared else 0)
     truth = truth[window] / grid.shear_step
-    return _inputs(by_step, colour, grid, _some_shears(rng, truth), window, truth, dtype)
+    shears = _some_shears(rng, truth) if sheared else [0]
+    return _inputs(by_step, colour, grid, shears, window, truth, dtype)
 
 
 def _whole(
@@ -176,7 +213,9 @@ def _photographed(
         softness = rng.uniform(0.3, 0.9)
         planes = np.stack([cv2.GaussianBlur(plane, (5, 5), softness) for plane in planes])
         planes *= uneven_gain(rng, len(planes), shape)
-    deviation = log_uniform(rng, 0.002, 0.03) if is_camera else log_uniform(rng, 0.001, 0.012)
+    if rng.random() < 0.55:
+        planes = np.maximum(planes + sheen(rng, STAR, shape), 0)
+    deviation = log_uniform(rng, 0.002, 0.03) if is_camera else log_uniform(rng, 0.0008, 0.01)
     grain = int(rng.integers(4 if is_camera else 2))
     specks = noise.planes(rng, len(planes), shape, grain)
     if rng.random() < 0.2:  # a pattern fixed to the sensor, or a renderer's repeated seed

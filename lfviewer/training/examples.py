@@ -1,14 +1,17 @@
 """Training examples, from generated scenes or from the user's own light fields."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 
 import numpy as np
 
 from lfviewer.cache import ArrayCache, content_key
+from lfviewer.errors import InputError
+from lfviewer.geometry.range import disparity_range
 from lfviewer.geometry.warping import Offset, shift_view
 from lfviewer.jobs import Job, Progress
 from lfviewer.lightfield import LightField
-from lfviewer.pixels import to_grey, to_integer
+from lfviewer.pixels import to_float, to_grey, to_integer
 from lfviewer.scenes.generator import log_uniform, random_stage
 
 Example = dict[str, np.ndarray]
@@ -51,6 +54,34 @@ def depth_example(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> Exa
     return _depth_arrays([stage.render(offset) for offset in STAR], stage.disparity)
 
 
+def captured_depth_examples(lf: LightField) -> list[Example]:
+    """Examples cut from a light field with ground truth."""
+    if lf.ground_truth is None or not np.isfinite(lf.ground_truth).all():
+        raise InputError("has no complete ground truth to train on")
+    star = [_view_at(lf, offset) for offset in STAR]
+    return [
+        _depth_arrays([view[part] for view in star], lf.ground_truth[part]) for part in _parts(lf)
+    ]
+
+
+def _view_at(lf: LightField, offset: tuple[int, int]) -> np.ndarray:
+    view = lf.centre[0] + offset[0], lf.centre[1] + offset[1]
+    if view not in lf.valid_views():
+        raise InputError(f"lacks the view at {offset} from its centre, which training needs")
+    return lf.views[view]
+
+
+def _parts(lf: LightField) -> list[tuple[slice, ...]]:
+    """Windows of a generated scene's size that cover the picture."""
+    if min(lf.view_shape) < _SHAPE[0]:
+        raise InputError(f"is smaller than the {_SHAPE[1]}×{_SHAPE[0]} pixels that training needs")
+    spans = [
+        [slice(at, at + side) for at in np.linspace(0, size - side, -(-size // side), dtype=int)]
+        for size, side in zip(lf.view_shape, _SHAPE, strict=True)
+    ]
+    return list(product(*spans))
+
+
 def _depth_arrays(star: Sequence[np.ndarray], disparity: np.ndarray) -> Example:
     return {
         "star": np.stack([to_integer(to_grey(view), np.uint16) for view in star]),
@@ -68,6 +99,27 @@ def refocus_example(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> E
     square = [stage.render((r * spacing, c * spacing), samples=2) for r, c in SQUARE]
     aperture = {offset: stage.render(offset, samples=2) for offset in DENSE_APERTURE}
     return _refocus_arrays(square, spacing, aperture, _focuses(rng, stage.disparity))
+
+
+def captured_refocus_examples(lf: LightField) -> list[Example]:
+    """Examples cut from a dense light field, whose own full aperture is the answer."""
+    radius = lf.aperture_radius
+    if radius < 2:
+        raise InputError("has no dense grid of at least 5×5 views to train on")
+    spacing, step = -(-radius // 2), radius / 4  # `step` is one of a 9×9 grid, in this one's
+    square = [_view_at(lf, (row * spacing, col * spacing)) for row, col in SQUARE]
+    offsets = [lf.offset(view) for view in lf.valid_views() if lf.disc(radius)[view]]
+    aperture = {(row / step, col / step): _view_at(lf, (row, col)) for row, col in offsets}
+    rng, depths = np.random.default_rng(0), np.linspace(*disparity_range(lf)) * step
+    return [
+        _refocus_arrays(
+            [view[part] for view in square],
+            spacing / step,
+            {offset: to_float(view[part]) for offset, view in aperture.items()},
+            _focuses(rng, depths),
+        )
+        for part in _parts(lf)
+    ]
 
 
 def _focuses(rng: np.random.Generator, disparity: np.ndarray) -> np.ndarray:

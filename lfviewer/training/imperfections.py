@@ -1,5 +1,7 @@
 """What real cameras add to a clean rendering."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -30,6 +32,18 @@ def uneven_gain(rng: np.random.Generator, count: int, shape: tuple[int, ...]) ->
     level, down, right = rng.normal(0, log_uniform(rng, 0.001, 0.015), (3, count, 1, 1))
     y, x = (np.linspace(-0.5, 0.5, size) for size in shape)
     return (1 + level + down * y[:, None]).astype(np.float32) + (right * x).astype(np.float32)
+
+
+def sheen(
+    rng: np.random.Generator, steps: Sequence[tuple[int, int]], shape: tuple[int, ...]
+) -> np.ndarray:
+    """(views, height, width): broad reflections that brighten and fade from view to view."""
+    cell = log_uniform(rng, 10, 90)
+    knots = rng.standard_normal((*(int(n / cell) + 2 for n in shape), 4), np.float32)
+    fields = cv2.resize(knots, shape[::-1], interpolation=cv2.INTER_CUBIC)
+    fields = fields[..., :3] * np.exp(0.6 * fields[..., 3:]) * log_uniform(rng, 0.0002, 0.005)
+    terms = np.array([(r, c, (r * r + c * c) / 12) for r, c in steps], np.float32)
+    return (terms @ fields.reshape(-1, 3).T).reshape(-1, *shape)
 
 
 def turned(picture: np.ndarray, symmetry: int) -> np.ndarray:

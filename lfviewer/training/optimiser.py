@@ -1,4 +1,4 @@
-"""Muon (Jordan et al. 2024) for convolutions, which torch's own does not take, and Adam beside it."""
+"""Muon (Jordan et al. 2024) for convolutions, which torch's own refuses, with Adam beside it."""
 
 from typing import Any
 

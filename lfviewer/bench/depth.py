@@ -1,0 +1,42 @@
+"""EPINET's speed against the published configuration, and its accuracy."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+import torch
+
+from lfviewer.bench.figures import Figure, seconds
+from lfviewer.depth.estimate import CoarseDepth, depth_job
+from lfviewer.depth.published import PublishedEpinet, published_job
+from lfviewer.depth.views import ReferenceViews
+from lfviewer.devices import pick_device
+from lfviewer.jobs import finish
+from lfviewer.lightfield import LightField
+from lfviewer.scores import depth_scores
+
+
+def measure(lf: LightField, device: str | None) -> Iterator[Figure]:
+    if lf.valid.sum() < 2:
+        return
+    where = pick_device(device)
+    published = PublishedEpinet().to(where).eval().requires_grad_(False)
+
+    def run_published() -> None:
+        views = ReferenceViews(lf)
+        star = views.stars[0]
+        planes = {step: torch.from_numpy(p).to(where) for step, p in views.grey(star).items()}
+        finish(published_job(published, planes, star)).cpu()
+
+    def first_map() -> None:
+        with closing(depth_job(lf, device=where, cached=False)) as job:
+            next(progress for progress in job if isinstance(progress, CoarseDepth))
+
+    depth = finish(depth_job(lf, device=where, cached=False))
+    ours = seconds(lambda: finish(depth_job(lf, device=where, cached=False)), 4, warm_up=False)
+    baseline = seconds(run_published, 4, warm_up=where.type != "cpu")
+    yield Figure("Depth map", ours, "s", "published EPINET, float32", baseline)
+    yield Figure("First coarse depth map", seconds(first_map), "s")
+    if lf.ground_truth is not None:
+        squared_error, bad = depth_scores(depth.disparity, lf.ground_truth)
+        yield Figure("Depth error", squared_error, "MSE×100")
+        yield Figure("Depth off by more than 0.07", bad, "%")

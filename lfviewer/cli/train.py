@@ -1,0 +1,96 @@
+"""`lfviewer train NETWORK`."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lfviewer.cli.common import Device, Force, Output, run
+from lfviewer.errors import InputError
+from lfviewer.jobs import Job
+
+if TYPE_CHECKING:
+    from lfviewer.training.networks import Network, Run
+
+app = typer.Typer(
+    help="Train a network. Run the same command again to resume.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Steps = Annotated[int, typer.Option(help="Batches to train on.")]
+Scenes = Annotated[int, typer.Option(help="Scenes to generate.")]
+Textures = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Photographs to use as further textures.")
+]
+Captures = Annotated[
+    list[Path] | None,
+    typer.Option("--data", metavar="PATH", help="A light field of your own. May be repeated."),
+]
+Start = Annotated[Path | None, typer.Option(metavar="WEIGHTS", help="Weights to fine-tune.")]
+
+
+@app.command()
+def epinet(
+    output: Output = Path("epinet.safetensors"),
+    steps: Steps = 22000,
+    scenes: Scenes = 984,
+    textures: Textures = None,
+    data: Captures = None,
+    start: Start = None,
+    published: Annotated[bool, typer.Option("--published", help="The paper's network.")] = False,
+    device: Device = None,
+    force: Force = False,
+) -> None:
+    """Train the depth network. Your own light fields need 9×9 views and ground truth."""
+    from lfviewer.training import depth, examples
+    from lfviewer.training.networks import Network, Run
+
+    recipe = depth.published_recipe if published else depth.depth_recipe
+    network = Network(examples.depth_example, examples.captured_depth_examples, recipe, 16)
+    _train(network, Run(output, steps, scenes, textures, data or (), start, device, force))
+
+
+@app.command()
+def refocusnet(
+    output: Output = Path("refocusnet.safetensors"),
+    steps: Steps = 9000,
+    scenes: Scenes = 192,
+    textures: Textures = None,
+    data: Captures = None,
+    start: Start = None,
+    layout: Annotated[str, typer.Option(help="rhombus, pair, square, eight or 3x3.")] = "rhombus",
+    noisy: Annotated[
+        float, typer.Option(min=0, max=1, help="Share of the patches that get heavy noise.")
+    ] = 0,
+    device: Device = None,
+    force: Force = False,
+) -> None:
+    """Train the refocusing network. Your own light fields need at least 5×5 views."""
+    from lfviewer.focus.layouts import PATTERNS
+    from lfviewer.training import examples
+    from lfviewer.training.networks import Network, Run
+    from lfviewer.training.refocus import refocus_recipe
+
+    if layout not in PATTERNS:
+        raise InputError(f"--layout takes {', '.join(PATTERNS)}, not {layout!r}")
+    recipe = partial(refocus_recipe, layout=layout, noisy_share=noisy)
+    network = Network(examples.refocus_example, examples.captured_refocus_examples, recipe, 8)
+    _train(network, Run(output, steps, scenes, textures, data or (), start, device, force))
+
+
+def _train(network: "Network", settings: "Run") -> None:
+    from tqdm import tqdm
+
+    from lfviewer.training.loop import TrainingProgress
+    from lfviewer.training.networks import train_job
+
+    def reporting() -> Job[None]:
+        for progress in train_job(network, settings):
+            if isinstance(progress, TrainingProgress) and progress.scores:
+                scores = ", ".join(f"{name} {value:.2f}" for name, value in progress.scores.items())
+                tqdm.write(f"step {progress.step}: loss {progress.loss:.3f}; validation {scores}")
+            yield progress
+
+    run(reporting())
