@@ -6,7 +6,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
 from lfviewer.errors import InputError
 from lfviewer.export import Route
@@ -22,6 +21,7 @@ from lfviewer.pixels import to_integer
 
 MAX_SIDE_BY_SIDE = 3
 _DEPTH_SHARE = 0.3
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def flicker_video_job(
@@ -99,9 +99,12 @@ class _Steadied:
 def _captions(labels: Sequence[str], height: int, width: int) -> np.ndarray:
     """A dark strip with one label under each picture."""
     size = max(10, min(height, width) // 28)
-    font = ImageFont.load_default(size)
-    strips = [Image.new("RGB", (width, 2 * size), (24, 25, 28)) for _ in labels]
+    scale = cv2.getFontScaleFromHeight(_FONT, size)
+    strips = [np.full((2 * size, width, 3), (24, 25, 28), np.uint8) for _ in labels]
     for strip, label in zip(strips, labels, strict=True):
-        line = " ".join(label.split())
-        ImageDraw.Draw(strip).text((width / 2, size), line, (225, 227, 232), font, "mm")
-    return np.hstack([np.asarray(strip) for strip in strips])
+        # Not all file names are valid Unicode, and OpenCV takes nothing else.
+        line = " ".join(label.encode(errors="replace").decode().split())
+        left = max(0, width - cv2.getTextSize(line, _FONT, scale, 1)[0][0]) // 2
+        baseline = round(1.35 * size)
+        cv2.putText(strip, line, (left, baseline), _FONT, scale, (225, 227, 232), 1, cv2.LINE_AA)
+    return np.hstack(strips)

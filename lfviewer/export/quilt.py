@@ -9,6 +9,7 @@ import numpy as np
 
 from lfviewer.errors import InputError
 from lfviewer.export import DisplayName
+from lfviewer.export.margins import covered_window
 from lfviewer.export.targets import checked_target
 from lfviewer.focus.autofocus import subject_disparity
 from lfviewer.focus.camera import Camera
@@ -66,6 +67,7 @@ def quilt_job(
     sweep = _sweep(lf, layout.columns * layout.rows)
     disparity = yield from portion(disparity_job(lf, disparity), 0, _DEPTH_SHARE)
     focus = subject_disparity(disparity) if focus is None else focus
+    window = covered_window(lf, focus, [(0, across) for across in sweep])
     renderer = FocusRenderer(lf)
     renderer.set_disparity(disparity)
     height, width = layout.side // layout.rows, layout.side // layout.columns
@@ -73,7 +75,7 @@ def quilt_job(
     for number, across in enumerate(sweep):
         yield Progress("Rendering views", _DEPTH_SHARE + (1 - _DEPTH_SHARE) * number / len(sweep))
         camera = Camera(focus, "all-views", viewpoint=(0, across), all_in_focus=True)
-        picture = _cropped(to_integer(renderer.render(camera).image), layout.aspect)
+        picture = _cropped(to_integer(renderer.render(camera).image[window]), layout.aspect)
         method = cv2.INTER_AREA if len(picture) > height else cv2.INTER_CUBIC
         from_bottom, column = divmod(number, layout.columns)
         tiles[-1 - from_bottom, :, column] = cv2.resize(

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from lfviewer.errors import FileError, InputError
+from lfviewer.export.margins import covered_window
 from lfviewer.export.routes import orbit
 from lfviewer.export.targets import check_file, checked_target
 from lfviewer.export.video import VIDEO_SUFFIXES, check_timing, video_job
@@ -125,10 +126,15 @@ def look_around_job(
     device: str | None = None,
     overwrite: bool = False,
 ) -> Job[Path]:
-    """A loop in which the viewpoint circles the grid, while what is in focus stands still."""
+    """A loop in which the viewpoint circles the grid, while what is in focus stands still.
+
+    The margin that no view covers is cut off.
+    """
     check_timing(frames, fps)
-    cameras = [replace(camera, engine="all-views", viewpoint=at) for at in orbit(lf, frames)]
-    return (yield from _film_job(lf, path, cameras, fps, disparity, device, overwrite))
+    viewpoints = orbit(lf, frames)
+    cameras = [replace(camera, engine="all-views", viewpoint=at) for at in viewpoints]
+    window = covered_window(lf, camera.focus, viewpoints)
+    return (yield from _film_job(lf, path, cameras, fps, disparity, device, overwrite, window))
 
 
 def _focused_along(
@@ -148,8 +154,9 @@ def _film_job(
     disparity: np.ndarray | None,
     device: str | None,
     overwrite: bool,
+    window: tuple[slice, ...] = (),
 ) -> Job[Path]:
     path = checked_target(path, VIDEO_SUFFIXES, overwrite, lf)
     renderer = yield from portion(renderer_job(lf, cameras, disparity, device), 0, _DEPTH_SHARE)
-    job = video_job(path, cameras, lambda shot: renderer.render(shot).image, fps, overwrite)
+    job = video_job(path, cameras, lambda shot: renderer.render(shot).image[window], fps, overwrite)
     return (yield from portion(job, _DEPTH_SHARE, 1))

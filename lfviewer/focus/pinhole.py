@@ -14,7 +14,7 @@ from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_float
 
 # How far to trust a view's pixel. All stay well above the 1e-5 that blendLinear adds to them.
-_SEEN, _HIDDEN, _OUT_OF_FRAME = 1e12, 2e10, 1e4
+_SEEN, _HIDDEN, _OUT_OF_FRAME = 1e18, 2e16, 1e12
 _CENTRE_WEIGHT = 1e-4
 
 
@@ -40,8 +40,7 @@ def pinhole(
     weights[lf.nearest_valid(*lf.centre)] += _CENTRE_WEIGHT
     picture, counted = np.zeros((*shape, 3), np.float32), np.zeros(shape, np.float32)
     for row, col in np.argwhere(weights).tolist():
-        warped, trust = _warped(lf, (row, col), camera, seen, surfaces)
-        trust *= weights[row, col]
+        warped, trust = _warped(lf, (row, col), weights[row, col], camera, seen, surfaces)
         cv2.blendLinear(picture, warped, counted, trust, dst=picture)
         counted += trust
     return Sharp(picture, seen)
@@ -60,7 +59,12 @@ def _seen_disparity(
 
 
 def _warped(
-    lf: LightField, view: ViewIndex, camera: Camera, seen: np.ndarray, surfaces: Surfaces | None
+    lf: LightField,
+    view: ViewIndex,
+    weight: float,
+    camera: Camera,
+    seen: np.ndarray,
+    surfaces: Surfaces | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """One view as the viewpoint would see it, and how far to trust each of its pixels."""
     (height, width), offset = lf.view_shape, lf.offset(view)
@@ -70,8 +74,11 @@ def _warped(
     down, across = displacement(float(camera.focus), camera.viewpoint)
     y, x = y * shrink_y + (down + (shrink_y - 1) / 2), x * shrink_x + (across + (shrink_x - 1) / 2)
     warped = cv2.remap(lf.views[view], x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
-    trust = np.full(seen.shape, _SEEN, np.float32)
+    trust = np.full(seen.shape, weight * _SEEN, np.float32)
     if surfaces:
-        trust[(surfaces.met(view, y, x) - seen) * float(np.hypot(*apart)) > 1] = _HIDDEN
-    trust[(y < -1) | (y > height) | (x < -1) | (x > width)] = _OUT_OF_FRAME
+        trust[(surfaces.met(view, y, x) - seen) * float(np.hypot(*apart)) > 1] = weight * _HIDDEN
+    # Where no view reaches, the one that comes closest is mirrored outwards.
+    overshoot = np.maximum(abs(y - height / 2) - height / 2, abs(x - width / 2) - width / 2)
+    outside = overshoot > 1
+    trust[outside] = _OUT_OF_FRAME / overshoot[outside] ** 3
     return to_float(warped), trust

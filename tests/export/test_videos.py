@@ -98,7 +98,9 @@ def test_colours_are_converted_and_tagged_as_bt709(tmp_path):
 
 def test_results_stand_side_by_side_above_their_labels(scene, tmp_path):
     negative = scene.with_views(255 - scene.views)
-    path = finish(flicker_video_job([scene, negative], tmp_path / "a.mp4", labels=["A", "<b>\n"]))
+    path = finish(
+        flicker_video_job([scene, negative], tmp_path / "a.mp4", labels=["Aé", "\udcff\n"])
+    )
     first = frames(path, 68, 128)[0]
     assert psnr(first[:48], np.hstack([scene.views[0, 0], negative.views[0, 0]])) > 30
     assert first[52:, :64].max() > 150 > first[52:].mean()
@@ -186,8 +188,8 @@ def test_a_focus_pull_goes_there_and_back_as_a_looping_gif(scene, tmp_path):
 def test_looking_around_moves_the_wall_and_holds_the_card(scene, tmp_path):
     camera = Camera(1, all_in_focus=True)
     job = look_around_job(scene, tmp_path / "a.mp4", camera, frames=8, disparity=scene.ground_truth)
-    shown = frames(finish(job), 48, 64)
-    assert shown[:, 16:32, 20:44].std(axis=0).mean() < 1.5
-    wall = shown[0, 2:10, 16:48]
+    shown = frames(finish(job), 44, 60)
+    assert shown[:, 14:30, 18:42].std(axis=0).mean() < 1.5
+    wall = shown[0, :8, 14:46]
     found = cv2.matchTemplate(scene.views[2, 2, 2:10], wall, cv2.TM_SQDIFF).argmin()
     assert found == 16 - 4
