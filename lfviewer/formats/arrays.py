@@ -23,6 +23,7 @@ TRUTH_NAME = "disparity"
 
 _CHANNELS = (3, 4, 1)
 _MAX_GRID_SIDE = 16
+_MAX_F01_ROWS = 11
 _MAX_NEGATIVE = 0.25
 _LUMA_MOSAIC = "Hr_SAI_y"  # BasicLFSR's training files
 _OLD_HCI = ("GT_DEPTH", "dH", "focalLength", "shift")
@@ -43,7 +44,7 @@ def read_arrays(file: Entry) -> Stored:
         samples = array.reshape(*shape, *[1] * (5 - len(shape))).transpose(axes)
         if samples.dtype.kind != "u" and (samples[..., ::4, ::4, :] < 0).mean() > _MAX_NEGATIVE:
             raise FileError(str(file), f"holds no light field: many values of {name} are negative")
-        linear = kind == "MATLAB file" and _is_linear(samples, variables)
+        linear = kind == "MATLAB file" and _is_linear(samples)
         lf = unpack_views(file, samples, linear)
         if is_stack:
             complete = [one for one in counter_layouts(list(range(cols))) if one.size == cols]
@@ -92,13 +93,10 @@ def _axes(shape: tuple[int, ...]) -> tuple[list[int], bool]:
     return [*(axis for axis in others if axis != channel), y, y + 1, channel], False
 
 
-def _is_linear(samples: np.ndarray, variables: Variables) -> bool:
+def _is_linear(samples: np.ndarray) -> bool:
     """LFToolbox, known by its weight channel, gives a curve to corrected F01 files only."""
-    if samples.shape[4] != 4:
-        return False
-    if not any(name.startswith("DecodeOptions/") for name in variables):
-        return samples.dtype != np.uint8 and looks_linear(samples)
-    return samples.shape[0] > 11 or looks_linear(samples)
+    from_toolbox = samples.shape[4] == 4 and samples.dtype != np.uint8
+    return from_toolbox and (samples.shape[0] > _MAX_F01_ROWS or looks_linear(samples))
 
 
 def _truth(file: Entry, variables: Variables, lf: LightField) -> np.ndarray | None:

@@ -1,19 +1,22 @@
 """Interleaved pictures: each block of pixels holds one pixel of every view."""
 
-import cv2
 import numpy as np
 
-from lfviewer.pixels import to_grey
+from lfviewer.formats.miniatures import sample_lines
 
 FORMAT = "ESLF picture"
 
 LYTRO_PITCHES = (14, 15)
 """Lytro's tools may end a picture with part of a block."""
 
+JPEG_RHYTHM = 4
+"""The blocks of a JPEG echo in every pitch that is a multiple of this."""
+
 _MAX_PITCH = 33
 _MIN_BLOCKS = 12
 _LINES = 384
-_MIN_CONTRAST = 0.3
+_MIN_CONTRAST = 0.4  # logarithm of the ratio between the largest and the smallest squared step
+_JPEG_CONTRAST = 1.0  # the blocks of a picture that once was a JPEG give less
 _MIN_SIGNIFICANCE = 12
 
 
@@ -43,24 +46,18 @@ def join_eslf(views: np.ndarray) -> np.ndarray:
 
 def _period(picture: np.ndarray) -> int | None:
     """The shortest period across the picture that explains nearly as much as any."""
-    # Lines at even intervals could all fall on the dark rim of the lenslets.
-    lines = np.random.default_rng(0).permutation(len(picture))[:_LINES]
-    steps = np.square(np.diff(to_grey(picture[lines, :, :3]), axis=1)).mean(axis=0)
     width = picture.shape[1]
-    possible = range(2, min(_MAX_PITCH, width // _MIN_BLOCKS) + 1)
-    pitches = [pitch for pitch in possible if width % pitch == 0 or pitch in LYTRO_PITCHES]
-    if not pitches:
-        return None
-    steps /= cv2.blur(steps[None], (2 * pitches[-1] + 1, 1))[0] + 1e-12
+    steps = np.log(np.square(np.diff(sample_lines(picture, _LINES))).mean(axis=0) + 1e-7)
     explained = {}
-    for pitch in pitches:
+    for pitch in range(2, min(_MAX_PITCH, width // _MIN_BLOCKS) + 1):
+        if width % pitch and pitch not in LYTRO_PITCHES:
+            continue
         blocks = steps[: len(steps) // pitch * pitch].reshape(-1, pitch)
+        blocks = blocks - blocks.mean(axis=1, keepdims=True)
         rhythm = blocks.mean(axis=0)
         by_chance = blocks.var(axis=0).mean() / len(blocks)
-        if (
-            rhythm.std() > _MIN_CONTRAST / np.sqrt(pitch)
-            and rhythm.var() > _MIN_SIGNIFICANCE * by_chance
-        ):
+        least = _MIN_CONTRAST if pitch % JPEG_RHYTHM else _JPEG_CONTRAST
+        if np.ptp(rhythm) > least and rhythm.var() > _MIN_SIGNIFICANCE * by_chance:
             explained[pitch] = rhythm.var() - by_chance
     most = max(explained.values(), default=0)
-    return next((pitch for pitch, share in explained.items() if share > 0.85 * most), None)
+    return next((pitch for pitch, share in explained.items() if share > 0.75 * most), None)

@@ -9,10 +9,10 @@ import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats import hci
-from lfviewer.formats.files import Entry, child_named, read_bytes
+from lfviewer.formats.files import Entry, child_named, read_bytes, size_of
 from lfviewer.formats.images import read_header, read_image
 from lfviewer.formats.layouts import Layout, counter_layouts
-from lfviewer.formats.limits import check_size
+from lfviewer.formats.limits import check_expansion, check_size
 from lfviewer.formats.naming import ViewSet
 from lfviewer.formats.record import FILE_NAME, Record, parse_record
 from lfviewer.formats.sequences import are_unrelated, empty_stack, fold
@@ -23,6 +23,7 @@ from lfviewer.pixels import to_integer
 
 FORMAT = "view folder"
 
+_HARMLESS_BYTES = 2**31  # plain rendered views shrink a long way
 _STAGE = "Reading views"
 _VIEWS_PER_THREAD = 8  # each thread holds a spare view, which must stay a small share of them all
 
@@ -98,6 +99,8 @@ def _check_headers(files: list[Entry], layout: Layout) -> np.dtype:
             raise _size_error(file, header.shape, shape)
     dtype = max((header.dtype for header in headers), key=lambda dtype: dtype.itemsize)
     check_size(str(files[0].parent), layout.grid, shape, dtype.itemsize)
+    decoded_bytes = sum(header.decoded_bytes for header in headers)
+    check_expansion(str(files[0].parent), sum(map(size_of, files)), decoded_bytes, _HARMLESS_BYTES)
     return dtype
 
 

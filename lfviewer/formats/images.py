@@ -2,6 +2,7 @@
 
 import re
 import struct
+import warnings
 import zipfile
 import zlib
 from dataclasses import dataclass, field
@@ -34,8 +35,13 @@ _HEADER_READERS: dict[bytes, type[ImageFile]] = {
     b"RI": WebPImagePlugin.WebPImageFile,
 }
 _NETPBM = re.compile(rb"P[2356]" + rb"(?:\s|#[^\n]*\n)+([1-9]\d{0,9})" * 3 + rb"\s")
+_BAD_HEADER = "is damaged or cut short: its header cannot be read"
 _PNG_DEPTH_AT = 24
 _PNG_HEADER_END = 33
+
+# A damaged file gets one message, ours.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")
 
 
 @dataclass(frozen=True)
@@ -132,13 +138,15 @@ def _parse_header(file: Entry, stream: IO[bytes]) -> Header:
     if netpbm := _NETPBM.match(start):
         width, height, white = map(int, netpbm.groups())
         return Header((height, width), white)
+    if re.match(rb"P[2356]\s", start):
+        raise FileError(str(file), _BAD_HEADER)
     if start[:2] not in _HEADER_READERS:
         raise FileError(str(file), "is not a PNG, JPEG, BMP, TIFF, PPM or WebP picture")
     stream.seek(0)
     try:
         picture = _HEADER_READERS[start[:2]](stream)
-    except (SyntaxError, OSError, ValueError, struct.error) as error:
-        raise FileError(str(file), "is damaged or cut short: its header cannot be read") from error
+    except (SyntaxError, OSError, ValueError, TypeError, LookupError, struct.error) as error:
+        raise FileError(str(file), _BAD_HEADER) from error
     bits = start[_PNG_DEPTH_AT] if picture.format == "PNG" else 8
     if isinstance(picture, TiffImagePlugin.TiffImageFile):
         bits = np.max(picture.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, 1))

@@ -17,7 +17,6 @@ MAX_VIEWS = 16_384
 
 # Photographs shrink up to fifty times. Only blank data shrinks further than this.
 _MAX_EXPANSION = 200
-_HARMLESS_BYTES = 2**28
 
 
 def check_size(
@@ -43,9 +42,11 @@ def check_memory(path: Path | str, needed_bytes: int) -> None:
         )
 
 
-def check_expansion(path: Path | str, stored_bytes: int, decoded_bytes: int) -> None:
+def check_expansion(
+    path: Path | str, stored_bytes: int, decoded_bytes: int, harmless_bytes: int = 2**28
+) -> None:
     """Refuse a small file that unpacks to a huge one."""
-    if decoded_bytes > max(_HARMLESS_BYTES, stored_bytes * _MAX_EXPANSION):
+    if decoded_bytes > max(harmless_bytes, stored_bytes * _MAX_EXPANSION):
         raise FileError(
             path,
             f"its {stored_bytes:,} bytes would unpack to {decoded_bytes / 1e9:,.1f} GB: "

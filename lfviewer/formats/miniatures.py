@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from lfviewer.pixels import to_float
+from lfviewer.pixels import to_float, to_grey
 
 _SIGNATURE_SIDE = 48
 _DARK = 0.6
@@ -35,6 +35,11 @@ def signatures(views: np.ndarray) -> np.ndarray:
     sampled = (cv2.resize(view, (2 * side, 2 * side)) for view in views)
     greys = (to_float(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)) for view in sampled)
     return np.array([cv2.resize(grey, (side, side)) for grey in greys])
+
+
+def sample_lines(picture: np.ndarray, count: int) -> np.ndarray:
+    """Grey pixel rows at uneven intervals: even ones could all fall on the rims of lenslets."""
+    return to_grey(picture[np.random.default_rng(0).permutation(len(picture))[:count], :, :3])
 
 
 def lit_views(views: np.ndarray) -> np.ndarray:

@@ -1,18 +1,17 @@
 """Whole views tiled side by side: plain mosaics, and the quilts of Looking Glass displays."""
 
+import math
 import re
 
-import cv2
 import numpy as np
 
-from lfviewer.pixels import to_grey
+from lfviewer.formats.miniatures import sample_lines
 
 FORMAT = "mosaic"
 QUILT_NAME = re.compile(r"_qs([1-9]\d{0,2})x([1-9]\d{0,2})", re.IGNORECASE)
 
-_MAX_TILES = 101
 _MIN_TILE = 16
-_LINES = 256
+_LINES = 128
 _MAX_MISMATCH = 0.6
 
 
@@ -53,19 +52,25 @@ def _tile_pixels(length: int, count: int) -> np.ndarray:
 def _repeats(picture: np.ndarray) -> int:
     """How many tiles lie across the picture."""
     width = picture.shape[1]
-    lines = to_grey(picture[np.random.default_rng(0).permutation(len(picture))[:_LINES], :, :3])
-
-    def mismatch(tiles: float) -> float:
-        lag = round(width / tiles)
-        return cv2.norm(lines[:, lag:], lines[:, :-lag], cv2.NORM_L1) / (width - lag)
-
-    # A smooth picture resembles itself more at any shorter distance; tiles only at their own.
+    mismatch = _mismatch_by_lag(sample_lines(picture, _LINES))
     scores = {}
-    for count in range(2, min(_MAX_TILES, width // _MIN_TILE) + 1):
-        repeated = mismatch(count)
-        if repeated < _MAX_MISMATCH * min(mismatch(2 * count), mismatch(count / 1.5)):
-            scores[count] = repeated
-    exact = {count: score for count, score in scores.items() if width % count == 0} or scores
-    best = min(exact, key=exact.__getitem__, default=1)
-    # Every second tile repeats too, and without parallax just as well.
-    return max((count for count in exact if count % best == 0), default=1)
+    # Pieces that outnumber their own pixels are an ESLF's blocks.
+    for count in range(2, min(math.isqrt(width), width // _MIN_TILE) + 1):
+        # Only a picture of tiles resembles itself better a long way off than nearer by.
+        tile = round(width / count)
+        score = mismatch[tile] / mismatch[tile // 4 : 3 * tile // 4 + 1].min()
+        if score < _MAX_MISMATCH:
+            scores[count] = score
+    exact = [count for count in scores if width % count == 0]
+    return min(exact or scores, key=scores.__getitem__, default=1)
+
+
+def _mismatch_by_lag(lines: np.ndarray) -> np.ndarray:
+    """The mean squared difference between pixels of a line, for each distance between them."""
+    width = lines.shape[1]
+    lines = lines.astype(np.float64) - lines.mean()
+    power = np.square(abs(np.fft.rfft(lines, 2 * width))).mean(axis=0)
+    products = np.fft.irfft(power)[:width]
+    energy = np.square(lines).mean(axis=0)
+    overlapping = energy.cumsum()[::-1] + energy[::-1].cumsum()[::-1]
+    return np.maximum(overlapping - 2 * products, 0) / np.arange(width, 0, -1) + 1e-9

@@ -4,6 +4,8 @@ Reversing both axes of the grid negates every disparity and leaves all matches a
 Only where two surfaces meet in an outer view do the readings differ: the nearer must be seen.
 """
 
+from itertools import pairwise, product
+
 import cv2
 import numpy as np
 
@@ -11,19 +13,26 @@ from lfviewer.formats.miniatures import miniature
 from lfviewer.geometry.warping import displacement, shift_view
 from lfviewer.lightfield import LightField
 
-Direction = tuple[int, int]
+Offset = tuple[int, int]
+Arms = dict[Offset, list[Offset]]
+"""For each direction that has an opposite, the offsets of the views used, outermost last."""
 
-_WANTED_SPREAD = 16.0  # pixels between the nearest and the farthest surface in the outer views
+# Lengths are in pixels of the reduced outer views.
+_WANTED_SPREAD = 16.0  # between the nearest and the farthest surface
 _MIN_SPREAD = 1.0
+_MARGIN = 2.0
 _PLANE_SPACING = 0.75
 _MAX_PLANES = 28
 _MIN_GAP = 2  # planes between two surfaces; fewer may be one slope
+_TILE = 160
 _BLOCK = 10
-_UNIQUE = 1.3
-_HIDDEN = 2.2
-_SEEN = 1.6
 _MIN_VOTES = 1.5
-_MARGIN = 2.0
+_DECISIVE = 25
+
+# Multiples of a pixel's best cost.
+_UNIQUE = 1.3
+_SEEN = 1.6
+_HIDDEN = 2.2
 
 
 def occlusion_votes(lf: LightField, disparities: np.ndarray, factor: int) -> tuple[int, int]:
@@ -33,43 +42,62 @@ def occlusion_votes(lf: LightField, disparities: np.ndarray, factor: int) -> tup
     """
     far, near = np.percentile(disparities / factor, (2, 98))
     arms = _arms(lf, _WANTED_SPREAD / max(near - far, 1e-3))
-    reach = max((steps[-1] for steps in arms.values()), default=0)
+    reach = max((max(arm[-1]) for arm in arms.values()), default=0)
     if (near - far) * reach < _MIN_SPREAD:
         return 0, 0
     margin = 0.15 * (near - far) + _MARGIN / reach
     count = min(int((near - far + 2 * margin) * reach / _PLANE_SPACING) + 1, _MAX_PLANES)
     planes = np.linspace(far - margin, near + margin, count)
-    centre = _features(lf.views[lf.centre], factor)
-    costs = {way: _sweep(lf, factor, centre, way, steps, planes) for way, steps in arms.items()}
+    offsets = [(0, 0), *(offset for arm in arms.values() for offset in arm)]
+    views = {
+        o: _features(lf.views[lf.centre[0] + o[0], lf.centre[1] + o[1]], factor) for o in offsets
+    }
+    in_front = behind = 0
+    # Tiles keep the cost volumes small beside the light field itself.
+    for tile in product(*map(_spans, views[0, 0].shape[:2])):
+        blocks = _block_votes({o: view[tile] for o, view in views.items()}, arms, planes)
+        in_front += int((blocks > _MIN_VOTES).sum())
+        behind += int((blocks < -_MIN_VOTES).sum())
+        if abs(in_front - behind) > _DECISIVE + 4 * min(in_front, behind):
+            break
+    return in_front, behind
+
+
+def _spans(length: int) -> list[slice]:
+    edges = np.linspace(0, length, -(-length // _TILE) + 1).astype(int)
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def _block_votes(views: dict[Offset, np.ndarray], arms: Arms, planes: np.ndarray) -> np.ndarray:
+    """The votes of a tile, summed over blocks because neighbouring pixels err together."""
+    costs = {way: _sweep(views, arm, planes) for way, arm in arms.items()}
     # Of two opposite arms, one sees past the edge of whatever stands in front.
     axes = [np.minimum(costs[way], costs[-way[0], -way[1]]) for way in costs if sum(way) > 0]
     plane, best, sure = _match(sum(axes[1:], axes[0]))
-    typical = best / len(axes) + 0.5 * np.median(best) / len(axes) + 1
+    typical = (best + 0.5 * np.median(best)) / len(axes) + 1
     votes = np.zeros(plane.shape, np.float32)
-    for way, steps in arms.items():
+    for way, arm in arms.items():
         misfit = np.take_along_axis(costs[way], plane[None], 0)[0] / typical
-        moves = displacement(planes[plane], (way[0] * steps[-1], way[1] * steps[-1]))
+        moves = displacement(planes[plane], arm[-1])
         votes += _votes(plane, moves, sure & (misfit < _SEEN), sure & (misfit > _HIDDEN))
-    # Neighbouring pixels err together, so each block has one vote.
     height, width = (max(side // _BLOCK, 1) for side in votes.shape)
-    blocks = cv2.resize(votes, (width, height), interpolation=cv2.INTER_AREA) * _BLOCK**2
-    return int((blocks > _MIN_VOTES).sum()), int((blocks < -_MIN_VOTES).sum())
+    return cv2.resize(votes, (width, height), interpolation=cv2.INTER_AREA) * _BLOCK**2
 
 
-def _arms(lf: LightField, wanted_reach: float) -> dict[Direction, list[int]]:
-    """The steps to the views used in each direction that has an opposite."""
+def _arms(lf: LightField, wanted_reach: float) -> Arms:
     valid = {lf.offset(view) for view in lf.valid_views()}
     arms = {}
     for row, col in ((0, 1), (1, 0)) if (0, 0) in valid else ():
-        pairs = [
+        reaches = [
             step
             for step in range(1, max(lf.grid))
             if {(row * step, col * step), (-row * step, -col * step)} <= valid
         ]
-        if pairs:
-            nearest = min(pairs, key=lambda s: abs(s - wanted_reach))
-            halfway = min(pairs, key=lambda s: abs(s - nearest / 2 + 0.1))
-            arms[row, col] = arms[-row, -col] = sorted({halfway, nearest})
+        if reaches:
+            outer = min(reaches, key=lambda step: abs(step - wanted_reach))
+            steps = sorted({min(reaches, key=lambda step: abs(step - outer / 2)), outer})
+            arms[row, col] = [(row * step, col * step) for step in steps]
+            arms[-row, -col] = [(-row * step, -col * step) for step in steps]
     return arms
 
 
@@ -78,23 +106,13 @@ def _features(view: np.ndarray, factor: int) -> np.ndarray:
     return cv2.convertScaleAbs(cv2.sqrt(smooth), alpha=120)
 
 
-def _sweep(
-    lf: LightField,
-    factor: int,
-    centre: np.ndarray,
-    way: Direction,
-    steps: list[int],
-    planes: np.ndarray,
-) -> np.ndarray:
+def _sweep(views: dict[Offset, np.ndarray], arm: list[Offset], planes: np.ndarray) -> np.ndarray:
     """(planes, height, width): how much the views of one arm differ from the centre view."""
-    costs = np.zeros((len(planes), *centre.shape[:2]), np.uint16)
-    for step in steps:
-        offset = way[0] * step, way[1] * step
-        view = _features(lf.views[lf.centre[0] + offset[0], lf.centre[1] + offset[1]], factor)
-        for cost, disparity in zip(costs, planes, strict=True):
-            difference = cv2.absdiff(shift_view(view, offset, disparity), centre)
-            grey = cv2.cvtColor(difference, cv2.COLOR_RGB2GRAY)
-            cost += cv2.boxFilter(grey, cv2.CV_16U, (3, 3), normalize=False)
+    costs = np.zeros((len(planes), *views[0, 0].shape[:2]), np.uint16)
+    for offset, (cost, disparity) in product(arm, zip(costs, planes, strict=True)):
+        difference = cv2.absdiff(shift_view(views[offset], offset, disparity), views[0, 0])
+        grey = cv2.cvtColor(difference, cv2.COLOR_RGB2GRAY)
+        cost += cv2.boxFilter(grey, cv2.CV_16U, (3, 3), normalize=False)
     return costs
 
 

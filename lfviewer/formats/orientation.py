@@ -1,6 +1,7 @@
 """Turning the grid so that rows run down, columns run right and larger disparity is nearer."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +13,13 @@ from lfviewer.formats.parallax import Parallax, measure_parallax
 from lfviewer.lightfield import LightField, Orientation
 
 _FINE_PIXELS = 400_000
-_MIN_CORNERS = 6
+_MIN_CORNERS = 8
+_MIN_SHARE = 0.15
 _DOMINANCE = 2.5
+
+# Of (dx, dy) per column and (dx, dy) per row, those that are the motion per step rightwards and
+# downwards: without a swap, and with one.
+_ALONG = {False: [0, 3], True: [2, 1]}
 
 # Standard deviations from a fair coin. Turning over a grid that shows no other fault takes
 # strong evidence; choosing which of two disagreeing axes to reverse takes little.
@@ -100,23 +106,28 @@ def _inside_out(first: Orientation, grid: tuple[int, ...]) -> Orientation:
 def _agreeing_axes(parallax: Parallax) -> tuple[bool, bool, np.ndarray] | None:
     """Whether to swap, whether to reverse the columns then, and the corners' disparities after."""
     motion = np.hstack([parallax.per_column, parallax.per_row])
-    # Motion against the scene's median counts too: views may be shifted along one axis only.
-    samples = np.vstack([motion, motion - np.median(motion, axis=0)])
-    tallies = {}
-    for swap, along, across in ((False, [0, 3], [1, 2]), (True, [2, 1], [3, 0])):
-        measured = motion[:, along].any(axis=0)
-        if measured.any():
-            right, down = samples[:, along].T if measured.all() else [samples[:, along].sum(1)] * 2
-            stray = abs(samples[:, across]).max(axis=1)
-            clear = np.minimum(abs(right), abs(down)) > np.maximum(2 * stray, parallax.floor)
-            disparities = -motion[:, along[1] if measured[1] else along[0]]
-            for mirror in (False, True):
-                tallies[swap, mirror] = (clear & ((right * down < 0) == mirror)).sum(), disparities
-    if not tallies:
+    # Differences between corners come first, since views may be shifted along one axis only.
+    # A flat scene has none, and its common motion decides.
+    relative = motion - np.roll(motion, 1, axis=0)
+    found = _vote(relative, parallax.floor) or _vote(motion, parallax.floor)
+    if found is None:
         return None
-    winner = max(tallies, key=lambda reading: tallies[reading][0])
-    count, disparities = tallies.pop(winner)
-    others = sum(rival for rival, _ in tallies.values())
-    if count < max(_MIN_CORNERS, _DOMINANCE * others, 0.1 * len(motion)):
-        return None
-    return *winner, disparities
+    right, down = motion[:, _ALONG[found[0]]].T
+    return *found, -(down if down.any() else right)
+
+
+def _vote(motion: np.ndarray, floor: float) -> tuple[bool, bool] | None:
+    """The (swap, mirror) under which most corners move along the axes, and alike along both."""
+    tallies: Counter[tuple[bool, bool]] = Counter()
+    for swap, along in _ALONG.items():
+        measured = [axis for axis in along if motion[:, axis].any()]
+        if measured:
+            first, last = motion[:, measured[0]], motion[:, measured[-1]]
+            stray = abs(motion[:, _ALONG[not swap]]).max(axis=1)
+            clear = np.minimum(abs(first), abs(last)) > np.maximum(2 * stray, floor)
+            tallies.update((swap, bool(product < 0)) for product in (first * last)[clear])
+    for winner, count in tallies.most_common(1):
+        rivals = tallies.total() - count
+        if count >= max(_MIN_CORNERS, _DOMINANCE * rivals, _MIN_SHARE * len(motion)):
+            return winner
+    return None

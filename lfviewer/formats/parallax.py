@@ -18,7 +18,7 @@ _MAX_ROUND_TRIP = 0.4
 
 @dataclass(frozen=True)
 class Parallax:
-    """Each corner's (dx, dy) per column step and per row step, in pixels of a view reduced by `factor`.
+    """Each corner's (dx, dy) per column step and per row step, in views reduced by `factor`.
 
     Along an axis with a single view the motion is zero. Less than `floor` may be noise.
     """

@@ -1,24 +1,20 @@
 """Reading a light field that lies in a single picture."""
 
-import re
-
 import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats import eslf, mosaics
-from lfviewer.formats.files import Entry
+from lfviewer.formats.files import Entry, suffix
 from lfviewer.formats.images import Header, read_header, read_image
 from lfviewer.formats.limits import check_memory
 from lfviewer.formats.record import KEY, parse_record
 from lfviewer.formats.samples import looks_linear, unpack_views
 from lfviewer.formats.stored import Stored
 
-_MOSAIC_NAME = re.compile("mosaic", re.IGNORECASE)
-
 
 def declares_light_field(file: Entry) -> bool:
     """Whether a picture's name or header says that it holds a whole light field."""
-    if file.stem.lower().endswith("eslf") or mosaics.QUILT_NAME.search(file.stem):
+    if _named_eslf(file) or mosaics.QUILT_NAME.search(file.stem):
         return True
     try:
         header = read_header(file)
@@ -30,7 +26,7 @@ def declares_light_field(file: Entry) -> bool:
 def shows_light_field(file: Entry) -> bool:
     """Whether a picture's pixels are those of an ESLF or a mosaic."""
     picture = read_image(file)
-    return bool(eslf.find_pitch(picture) or min(mosaics.find_tiles(picture) or (1,)) > 1)
+    return bool(_pitch(file, picture) or min(mosaics.find_tiles(picture) or (1,)) > 1)
 
 
 def read_picture(file: Entry) -> Stored:
@@ -52,17 +48,28 @@ def read_picture(file: Entry) -> Stored:
 
 
 def _read_unrecorded(file: Entry, header: Header, picture: np.ndarray) -> Stored:
-    pitch = None if _MOSAIC_NAME.search(file.stem) else eslf.find_pitch(picture)
-    if pitch:
+    # Tiles come first: the seams between small ones have a rhythm too.
+    if not _named_eslf(file) and (tiles := mosaics.find_tiles(picture)):
+        samples = mosaics.split_mosaic(picture, tiles)
+        return Stored(unpack_views(file, samples, header.linear), mosaics.FORMAT)
+    if pitch := _pitch(file, picture):
         samples = eslf.split_eslf(picture, pitch)
         from_lytro = set(pitch) <= set(eslf.LYTRO_PITCHES) and (
-            header.has_alpha or header.white > 255 or eslf.has_illum_size(header.shape)
+            header.has_alpha or eslf.has_illum_size(header.shape)
         )
         linear = header.linear or (from_lytro and looks_linear(samples))
         return Stored(unpack_views(file, samples, linear), eslf.FORMAT + ", linear" * linear)
-    if tiles := mosaics.find_tiles(picture):
-        samples = mosaics.split_mosaic(picture, tiles)
-        return Stored(unpack_views(file, samples, header.linear), mosaics.FORMAT)
     raise FileError(
         str(file), "is an ordinary picture: it is no mosaic or ESLF, and no views lie beside it"
     )
+
+
+def _pitch(file: Entry, picture: np.ndarray) -> tuple[int, int] | None:
+    """A strongly compressed JPEG's own blocks look like lenslets, so there the name must agree."""
+    pitch = eslf.find_pitch(picture)
+    blocky = suffix(file) in (".jpg", ".jpeg") and "eslf" not in file.stem.lower()
+    return None if pitch and blocky and any(n % eslf.JPEG_RHYTHM == 0 for n in pitch) else pitch
+
+
+def _named_eslf(file: Entry) -> bool:
+    return file.stem.lower().endswith("eslf")

@@ -11,7 +11,7 @@ _MIN_WEIGHT = 0.3
 _BAND_SAMPLES = 2**21
 
 # Mid grey is 0.18 in linear light and 0.46 in sRGB.
-_BRIGHTEST_LINEAR_MEDIAN = 0.25
+_BRIGHTEST_LINEAR_MEDIAN = 0.35
 
 
 def unpack_views(source: Entry, samples: np.ndarray, linear: bool = False) -> LightField:

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from lfviewer.formats import describe_orientation, load
+from lfviewer.formats.orientation import find_orientation, turn
+from lfviewer.lightfield import LightField, Orientation
+from lfviewer.scenes import random_light_field
+from tests.formats.helpers import ORIENTATIONS, scene, write_views
+from tests.synthetic import card_scene
+
+AS_STORED = Orientation()
+
+
+def restores(views, stored_as):
+    """Whether the views, stored turned, are turned back."""
+    numbers = np.arange(views.shape[0] * views.shape[1]).reshape(views.shape[:2])
+    found, _ = find_orientation(LightField(turn(views, stored_as)), AS_STORED)
+    return np.array_equal(turn(turn(numbers, stored_as), found), numbers)
+
+
+@pytest.mark.parametrize("stored_as", ORIENTATIONS, ids=describe_orientation)
+@pytest.mark.parametrize("grid", [(5, 7), (6, 6), (1, 9)])
+def test_each_swap_and_mirroring_opens_to_the_same_array(tmp_path, grid, stored_as):
+    views = scene(grid, (96, 128))
+    lf = load(write_views(tmp_path, turn(views, stored_as), "{r}_{c}.bmp"))
+    assert_array_equal(lf.views, views)
+    assert "occlusions tell" in lf.origin.orientation_reason
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_right_field_stays_right(seed):
+    views = random_light_field(seed, (5, 5), (64, 80)).views
+    noisy = np.random.default_rng(seed).normal(views, 6).clip(0, 255).astype(np.uint8)
+    for version in (views, noisy, views // 16, views[2:3], views[1:3, 1:3]):
+        assert find_orientation(LightField(version), AS_STORED)[0] == AS_STORED
+
+
+@pytest.mark.parametrize("disparity", [-2, -0.3, 0, 0.7])
+@pytest.mark.parametrize("noise", [0, 10])
+def test_a_flat_scene_keeps_the_convention(disparity, noise):
+    views = card_scene((5, 5), near=disparity, far=disparity).views
+    views = np.random.default_rng(0).normal(views, noise).clip(0, 255).astype(np.uint8)
+    for convention in (AS_STORED, Orientation(False, True, True)):
+        assert find_orientation(LightField(views), convention)[0] == convention
+
+
+def test_a_flat_scene_with_one_axis_mirrored_has_its_columns_reversed():
+    views = card_scene((5, 5), near=1, far=1).views[:, ::-1]
+    found, reason = find_orientation(LightField(views), AS_STORED)
+    assert found == Orientation(reverse_columns=True)
+    assert "no occlusion" in reason
+
+
+def test_views_shifted_along_one_axis_are_not_taken_for_mirrored():
+    views = card_scene((5, 5), (96, 128), near=1.5, far=0.5).views.copy()
+    for col in range(5):
+        views[:, col] = np.roll(views[:, col], 2 * (col - 2), axis=2)
+    assert find_orientation(LightField(views), AS_STORED)[0] == AS_STORED
+
+
+def test_a_chosen_orientation_overrides_the_pixels(tmp_path):
+    chosen = Orientation(swap_axes=True, reverse_rows=True)
+    lf = load(write_views(tmp_path, scene((3, 5))), chosen)
+    assert_array_equal(lf.views, scene((3, 5)).swapaxes(0, 1)[::-1])
+    assert lf.origin.orientation == chosen
+
+
+@pytest.mark.parametrize(
+    ("name", "grid", "valid", "fix"),
+    [
+        ("hci/cotton", (9, 9), 81, AS_STORED),
+        ("hci/antinous", (9, 9), 81, AS_STORED),
+        ("lytro/illum_dinosaur", (9, 9), 81, AS_STORED),
+        ("lytro/illum_cactus_15x15", (15, 15), 193, AS_STORED),
+        ("lytro/f01_flowers", (10, 10), 100, Orientation(swap_axes=True)),
+        ("arrays/lego_knights", (17, 17), 289, Orientation(False, True, True)),
+        ("arrays/toys_16x16", (16, 16), 256, Orientation(reverse_columns=True)),
+    ],
+)
+def test_real_light_fields(real, name, grid, valid, fix):
+    lf = real(name)
+    assert (lf.grid, lf.valid.sum(), lf.origin.orientation) == (grid, valid, fix)
+
+
+@pytest.mark.parametrize("name", ["hci/cotton", "lytro/illum_dinosaur", "arrays/lego_knights"])
+def test_real_light_fields_in_all_eight_orientations(real, name):
+    assert [restores(real(name).views, stored_as) for stored_as in ORIENTATIONS] == [True] * 8
