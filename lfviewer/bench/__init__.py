@@ -5,6 +5,7 @@ SECTIONS = {
     "refocusnet": "refocusnet",
     "all-views": "allviews",
     "depth": "depth",
+    "style": "style",
     "editing": "editing",
 }
 """Each name's module has `measure(lf, device) -> Iterator[Figure]`."""

@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from lfviewer.cli import bench, convert, editing, exports, focus, info, train, window
+from lfviewer.cli import (
+    bench,
+    convert,
+    editing,
+    exports,
+    focus,
+    info,
+    score,
+    stylize,
+    train,
+    train_style,
+    window,
+)
 from lfviewer.errors import LfviewerError, OutputExistsError
 
 app = typer.Typer(
@@ -26,11 +38,14 @@ app.command()(focus.stack)
 app.command()(focus.pull)
 app.command()(focus.look_around)
 app.command()(exports.depth)
+app.command()(stylize.stylize)
+app.command()(score.score)
 app.command()(exports.video)
 app.command()(exports.quilt)
 app.command()(editing.edit)
 app.command()(editing.render)
 app.command()(editing.apply)
+train.app.command("style")(train_style.train_style)
 app.add_typer(train.app, name="train")
 app.command()(bench.bench)
 

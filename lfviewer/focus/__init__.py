@@ -2,25 +2,16 @@
 
 from typing import TYPE_CHECKING, Any
 
-from lfviewer.focus.camera import Camera, Engine
-
 if TYPE_CHECKING:
-    import numpy as np
+    from lfviewer.focus.oneshot import refocus
 
-    from lfviewer.lightfield import LightField
-
-__all__ = ["Camera", "refocus"]
+__all__ = ["refocus"]
 
 
-def refocus(
-    lf: "LightField", focus: float, engine: Engine = "refocusnet", **controls: Any
-) -> "np.ndarray":
-    """The float32 (height, width, 3) picture, in 0..1, in which disparity `focus` is sharp.
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the command line can describe the camera without numpy.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from lfviewer.focus.oneshot import refocus
 
-    `controls` are the other fields of `Camera`. For many pictures, keep a `FocusRenderer`.
-    """
-    from lfviewer.focus.renderer import renderer_job
-    from lfviewer.jobs import finish
-
-    camera = Camera(focus, engine, **controls)
-    return finish(renderer_job(lf, [camera])).render(camera).image
+    return refocus

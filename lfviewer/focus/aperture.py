@@ -1,5 +1,8 @@
 """How much each view counts in a picture."""
 
+from itertools import product
+from math import ceil, floor
+
 import numpy as np
 
 from lfviewer.geometry.warping import Offset
@@ -61,11 +64,10 @@ def aperture_weights(lf: LightField, radius: float, blades: int, viewpoint: Offs
     offsets = np.moveaxis(np.indices(lf.grid), 0, -1) - np.array(lf.centre)
     # A polygon is drawn in by half a view, so that the round limit leaves it its corners.
     outermost = radius + (0.5 if blades else 1)
-    corner = np.floor(viewpoint)
     weights = np.zeros(lf.grid)
     # Between views, the opening is a blend of those around the four nearest grid points.
-    for point in corner + np.array([(0, 0), (0, 1), (1, 0), (1, 1)]):
-        share = np.prod(1 - abs(point - viewpoint))
+    for point in product(*({floor(along), ceil(along)} for along in viewpoint)):
+        share = np.prod(1 - abs(np.subtract(point, viewpoint)))
         within_reach = np.linalg.norm(offsets - point, axis=-1) <= reach + 1e-9
         rim = np.clip(outermost - _circumradius(offsets - point, blades), 0, 1)
         weights += share * within_reach * rim

@@ -42,6 +42,7 @@ class Camera:
         _check("focus", self.focus, -MAX_DISPARITY, MAX_DISPARITY)
         _check("aperture", self.aperture, 0, 1)
         _check("depth of field", self.depth_of_field, 0, MAX_DISPARITY)
+        object.__setattr__(self, "focus", float(self.focus))
         for name in ("viewpoint", "tilt"):
             pair = tuple(getattr(self, name))
             if len(pair) != 2:

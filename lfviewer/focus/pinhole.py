@@ -71,7 +71,7 @@ def _warped(
     apart = offset[0] - camera.viewpoint[0], offset[1] - camera.viewpoint[1]
     shrink_y, shrink_x = height / seen.shape[0], width / seen.shape[1]
     y, x = positions(seen, (apart[0] / shrink_y, apart[1] / shrink_x))
-    down, across = displacement(float(camera.focus), camera.viewpoint)
+    down, across = displacement(camera.focus, camera.viewpoint)
     y, x = y * shrink_y + (down + (shrink_y - 1) / 2), x * shrink_x + (across + (shrink_x - 1) / 2)
     warped = cv2.remap(lf.views[view], x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
     trust = np.full(seen.shape, weight * _SEEN, np.float32)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -70,6 +71,21 @@ def test_a_grid_that_no_network_fits_uses_all_views():
 def test_depth_is_asked_for_only_where_it_shows(scene, control, needed):
     camera = replace(Camera(engine="all-views"), **control)
     assert FocusRenderer(scene).needs_depth([camera]) is needed
+
+
+def test_refocus_sees_views_changed_in_place_and_keeps_no_light_field_alive(device):
+    lf = card_scene()
+    first = refocus(lf, 0.5, device=device)
+    kept = first.copy()
+    refocus(lf, -0.5, device=device)
+    np.testing.assert_array_equal(first, kept)
+    lf.views[4, 2, 30:34, 40:44] = 0
+    changed = refocus(lf, 0.5, device=device)
+    np.testing.assert_array_equal(changed, refocus(replace(lf), 0.5, device=device))
+    assert abs(changed - kept).max() > 0.01
+    alive = weakref.ref(lf)
+    del lf
+    assert alive() is None
 
 
 def test_refocus_estimates_the_depth_that_it_needs(scene):
