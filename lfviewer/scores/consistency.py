@@ -33,28 +33,41 @@ class Consistency:
 class _Spread:
     """The mean and variance, over views, of the pixels of one view's frame."""
 
-    def __init__(self, disparity: np.ndarray) -> None:
+    def __init__(self, disparity: np.ndarray, typical: np.ndarray) -> None:
         self._disparity = disparity
+        # Sums of differences from a `typical` picture stay exact enough in float32.
+        self._typical = to_float(typical)
         self._count = np.zeros(disparity.shape, np.float32)
-        self.mean = np.zeros((*disparity.shape, 3), np.float32)
-        self._squares = np.zeros_like(self.mean)
-
-    def align(self, view: np.ndarray, offset: Offset) -> tuple[np.ndarray, np.ndarray]:
-        """`view` in this frame, and the mask of the pixels that it really sees."""
-        aligned = warp_view(to_float(view), offset, self._disparity, cv2.INTER_CUBIC)
-        return aligned, visibility(self._disparity, offset)
+        self._sums, self._squares = np.zeros((2, *typical.shape), np.float32)
 
     def add(self, view: np.ndarray, offset: Offset) -> None:
-        aligned, seen = self.align(view, offset)
+        aligned, seen = align(view, offset, self._disparity)
+        aligned -= self._typical
         self._count += seen
-        surprise = (aligned - self.mean) * seen[..., None]
-        self.mean += surprise / np.maximum(self._count, 1)[..., None]
-        self._squares += surprise * (aligned - self.mean)
+        cv2.accumulate(aligned, self._sums, seen.view(np.uint8))
+        cv2.accumulateSquare(aligned, self._squares, seen.view(np.uint8))
+
+    def mean(self) -> np.ndarray:
+        return self._typical + self._sums / np.maximum(self._count, 1)[..., None]
 
     def variances(self) -> np.ndarray:
         """One value for each pixel that some view sees."""
-        seen = self._count > 0
-        return np.einsum("...c->...", self._squares)[seen].clip(0) / (3 * self._count[seen])
+        count = np.maximum(self._count, 1)
+        squared_sums = np.einsum("yxc,yxc->yx", self._sums, self._sums)
+        variances = (np.einsum("yxc->yx", self._squares) - squared_sums / count) / (3 * count)
+        return variances[self._count > 0].clip(0)
+
+
+def align(view: np.ndarray, offset: Offset, disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`view` in the frame whose `disparity` is given, and the mask of what it really sees there."""
+    return warp_view(to_float(view), offset, disparity, cv2.INTER_CUBIC), visibility(
+        disparity, offset
+    )
+
+
+def check_disparity(lf: LightField, disparity: np.ndarray) -> None:
+    if disparity.shape != lf.view_shape or not np.isfinite(disparity).all():
+        raise InputError(f"disparity must be finite and have one view's shape {lf.view_shape}")
 
 
 def consistency(lf: LightField, disparity: np.ndarray) -> Consistency:
@@ -63,19 +76,19 @@ def consistency(lf: LightField, disparity: np.ndarray) -> Consistency:
 
 
 def consistency_job(lf: LightField, disparity: np.ndarray) -> Job[Consistency]:
-    if disparity.shape != lf.view_shape or not np.isfinite(disparity).all():
-        raise InputError(f"disparity must be finite and have one view's shape {lf.view_shape}")
+    check_disparity(lf, disparity)
     views = lf.valid_views()
-    spread = _Spread(disparity)
+    centre = lf.nearest_valid(*lf.centre)
+    spread = _Spread(disparity, lf.views[centre])
     for done, view in enumerate(views):
         spread.add(lf.views[view], lf.offset(view))
         yield Progress("Measuring flicker", 0.1 * done / len(views))
 
     flicker, sharpness = np.full((2, *lf.grid), np.nan)
-    local_variances = []
+    mean, local_variances = spread.mean(), []
     for done, view in enumerate(views):
-        aligned, seen = spread.align(lf.views[view], lf.offset(view))
-        squared = np.einsum("...c->...", (aligned - spread.mean) ** 2) / 3
+        aligned, seen = align(lf.views[view], lf.offset(view), disparity)
+        squared = np.einsum("...c->...", (aligned - mean) ** 2) / 3
         flicker[view] = 255 * np.sqrt(squared[seen].sum() / max(seen.sum(), 1))
         sharpness[view] = detail(lf.views[view])
         if _is_inner(lf, view):
@@ -83,7 +96,7 @@ def consistency_job(lf: LightField, disparity: np.ndarray) -> Job[Consistency]:
         yield Progress("Measuring flicker", 0.1 + 0.9 * (done + 1) / len(views))
 
     variances = spread.variances()
-    centre_sharpness = sharpness[lf.nearest_valid(*lf.centre)]
+    centre_sharpness = sharpness[centre]
     return Consistency(
         lfec=decibels(float(variances.mean())),
         lfac=decibels(float(np.mean(local_variances))) if local_variances else None,
@@ -99,7 +112,7 @@ def _is_inner(lf: LightField, view: ViewIndex) -> bool:
 
 
 def _local_variance(lf: LightField, view: ViewIndex, disparity: np.ndarray) -> float:
-    spread = _Spread(view_disparity(disparity, lf.offset(view)))
+    spread = _Spread(view_disparity(disparity, lf.offset(view)), lf.views[view])
     for d_row in (-1, 0, 1):
         for d_col in (-1, 0, 1):
             spread.add(lf.views[view[0] + d_row, view[1] + d_col], (d_row, d_col))

@@ -8,6 +8,7 @@ from itertools import chain
 
 import numpy as np
 
+from lfviewer.geometry.orders import rings
 from lfviewer.geometry.warping import warp_view
 from lfviewer.jobs import Job
 from lfviewer.pixels import to_integer
@@ -15,14 +16,13 @@ from lfviewer.style import schedule
 from lfviewer.style.checkpoints import Checkpoints
 from lfviewer.style.descent import Descent
 from lfviewer.style.easel import Easel
-from lfviewer.style.orders import rings
 from lfviewer.style.painter import Painter
 from lfviewer.style.pictures import resized, to_pictures
-from lfviewer.style.rings import finish_rings
+from lfviewer.style.rings import Rings, finish_rings
 from lfviewer.style.schedule import Level
 from lfviewer.style.stage_set import StageSet
 
-_RATE = 0.04
+_RATE = 0.035
 _GLIMPSES = 20  # times that the centre view is shown during a level
 
 
@@ -33,10 +33,34 @@ def paint_centre_out(painter: Painter) -> Job[None]:
     disparity = yield from easel.find_depth(painter.device)
     checkpoints = Checkpoints(lf, easel.options, painter.painting, disparity)
     scene = StageSet(lf, disparity)
-    photograph = yield from easel.follow(scene.photograph(), "Finding hidden surfaces")
+    gathering = scene.gather(lambda view: lf.views[view], lf.valid)
+    photograph = yield from easel.follow(gathering, "Finding hidden surfaces")
     content = np.array([painter.recoloured(layer) for layer in photograph])
 
-    strokes = scene.widened(resized(sketch, lf.view_shape))
+    if kept := checkpoints.get("rings"):
+        state = Rings(kept["colours"], int(kept["finished"]), int(kept["steps"]))
+    elif easel.inherited.any():
+        colours = yield from easel.follow(
+            scene.gather(easel.inherited_paint, easel.inherited), "Resuming"
+        )
+        state = Rings(colours, sum(all(easel.inherited[v] for v in ring) for ring in rings(lf)))
+    else:
+        strokes = yield from _paint_centre(painter, scene, content[0], sketch, checkpoints)
+        state = Rings((content + scene.mirrored(strokes)).clip(0, 1))
+    yield from finish_rings(painter, scene, content, state, checkpoints)
+    checkpoints.discard()
+
+
+def _paint_centre(
+    painter: Painter,
+    scene: StageSet,
+    content: np.ndarray,
+    sketch: np.ndarray,
+    checkpoints: Checkpoints,
+) -> Job[np.ndarray]:
+    """The strokes at full size. Every view gets a rough copy of each level."""
+    easel = painter.easel
+    strokes = scene.widened(resized(sketch, easel.original.view_shape))
     levels = schedule.centre_levels(scene.shape, easel.options.quality)
     for number, level in enumerate(levels):
         if kept := checkpoints.get(f"centre{number}"):
@@ -44,12 +68,11 @@ def paint_centre_out(painter: Painter) -> Job[None]:
             easel.clock.skip(schedule.level_cost(level, easel.options))
         else:
             stage = f"Painting the centre, pass {number + 1} of {len(levels)}"
-            strokes = yield from _paint(painter, content[0], strokes, level, stage, scene.frame)
+            strokes = yield from _paint(painter, content, strokes, level, stage, scene.frame)
             checkpoints.put(f"centre{number}", strokes=strokes)
-        centre = (content[0] + resized(strokes, scene.shape))[scene.frame]
-        yield from _spread(easel, to_integer(centre), disparity)
-    yield from finish_rings(painter, scene, content, strokes, checkpoints)
-    checkpoints.discard()
+        centre = (content + resized(strokes, scene.shape))[scene.frame]
+        yield from _spread(easel, to_integer(centre), scene.layers.disparity[0][scene.frame])
+    return strokes
 
 
 def _sketch(painter: Painter) -> Job[np.ndarray]:

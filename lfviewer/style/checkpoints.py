@@ -13,9 +13,11 @@ _VERSION = "1"
 
 
 class _Store(ArrayCache):
-    def discard(self, key: str) -> None:
+    def discard(self, prefix: str) -> None:
+        pattern = self._path(f"{prefix}*")
         with suppress(OSError):
-            self._path(key).unlink()
+            for entry in pattern.parent.glob(pattern.name):
+                entry.unlink()
 
 
 _STORE = _Store("style", max_bytes=4 * 2**30)
@@ -33,18 +35,12 @@ class Checkpoints:
             strength=max(float(options.strength), 1.0),
         )
         self._key = content_key(_VERSION, lf.views, lf.valid, repr(painted), *inputs)
-        self._used: set[str] = set()
 
     def get(self, name: str) -> dict[str, np.ndarray] | None:
-        return _STORE.get(self._entry(name))
+        return _STORE.get(f"{self._key}-{name}")
 
     def put(self, name: str, **arrays: np.ndarray | int) -> None:
-        _STORE.put(self._entry(name), arrays)
+        _STORE.put(f"{self._key}-{name}", arrays)
 
     def discard(self) -> None:
-        for entry in self._used:
-            _STORE.discard(entry)
-
-    def _entry(self, name: str) -> str:
-        self._used.add(entry := f"{self._key}-{name}")
-        return entry
+        _STORE.discard(self._key)

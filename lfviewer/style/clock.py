@@ -37,6 +37,10 @@ class Clock:
         """Strike out work that convergence or an earlier run has made needless."""
         self._left[0] -= multiply_adds
 
+    def leave(self, multiply_adds: float) -> None:
+        """Strike out all of the optimisation but so much."""
+        self._left[0] = multiply_adds
+
     def seconds_left(self) -> float | None:
         if self._records < _LEAST_RECORDS:
             return None

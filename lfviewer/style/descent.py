@@ -122,5 +122,6 @@ def _synthesise(octaves: list[Tensor]) -> Tensor:
         change = finer + _OCTAVE_GAIN * fn.interpolate(change, finer.shape[2:], mode="bilinear")
     taps = change.new_tensor(_BAND_LIMIT)
     kernel = torch.outer(taps, taps).expand(3, 1, -1, -1)
-    change = fn.conv2d(fn.pad(change, (2, 2, 2, 2), mode="replicate"), kernel, groups=3)
-    return torch.einsum("ij,bjhw->bihw", change.new_tensor(_COLOUR_AXES), change)
+    change = torch.einsum("ij,bjhw->bihw", change.new_tensor(_COLOUR_AXES), change)
+    change = fn.pad(change, (2, 2, 2, 2), mode="replicate")
+    return fn.conv2d(change.contiguous(memory_format=torch.channels_last), kernel, groups=3)

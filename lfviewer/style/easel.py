@@ -6,33 +6,62 @@ from contextlib import closing
 import numpy as np
 import torch
 
+from lfviewer.depth.estimate import depth_job
+from lfviewer.errors import InputError
 from lfviewer.geometry.visibility import view_disparity
 from lfviewer.jobs import Job, Progress, Result
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.style.clock import Clock
-from lfviewer.style.finishing import finish_view
+from lfviewer.style.finishing import finish_view, recover_paint
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.progress import StyleProgress
 from lfviewer.style.schedule import NO_WORK, Work, planned_work
 
+Resume = tuple[np.ndarray, np.ndarray]
+"""The views and the `finished` mask of an earlier run's last `StyleProgress`."""
+
 
 class Easel:
-    def __init__(self, lf: LightField, options: StyleOptions, disparity: np.ndarray | None) -> None:
+    """`inherited` marks the views that an earlier run has finished, which stay as they are."""
+
+    def __init__(
+        self,
+        lf: LightField,
+        options: StyleOptions,
+        disparity: np.ndarray | None = None,
+        resume: Resume | None = None,
+    ) -> None:
         self.original, self.options, self.disparity = lf, options, disparity
         self.field = lf.with_views(lf.views.copy())
-        self._changed: list[ViewIndex] = []
+        self.inherited = np.zeros(lf.grid, bool)
+        if resume:
+            views, finished = resume
+            if (views.shape, views.dtype, finished.shape) != (
+                lf.views.shape,
+                lf.views.dtype,
+                lf.grid,
+            ):
+                raise InputError("the views to resume from belong to another light field")
+            self.inherited = np.logical_and(finished, lf.valid)
+            self.field.views[self.inherited] = views[self.inherited]
+        self._changed = [view for view in lf.valid_views() if self.inherited[view]]
         self.start_again(remark="")
 
     def start_again(self, remark: str) -> None:
         """Forget the work done so far, and add `remark` to every stage from now on."""
         self.clock = Clock(planned_work(self.original, self.options))
-        self._finished = np.zeros(self.original.grid, bool)
+        self._finished = self.inherited.copy()
         self._remark = remark
+
+    def inherited_paint(self, view: ViewIndex) -> np.ndarray:
+        return recover_paint(self.original.views[view], self.field.views[view], self.options)
 
     def show(
         self, view: ViewIndex, painted: np.ndarray, surfaces: np.ndarray | None = None
     ) -> None:
         """Put up `painted`, whose disparity `surfaces` is worked out if needed and not given."""
+        if self._finished[view]:
+            return
         if surfaces is None and self.options.depth_range and self.disparity is not None:
             surfaces = view_disparity(self.disparity, self.original.offset(view))
         original = self.original.views[view]
@@ -76,8 +105,6 @@ class Easel:
         if self.disparity is None and self.original.valid.sum() == 1:
             self.disparity = np.zeros(self.original.view_shape, np.float32)
         if self.disparity is None:
-            from lfviewer.depth.estimate import depth_job
-
             depth = yield from self.follow(
                 depth_job(self.original, device=device), "Estimating depth"
             )

@@ -25,3 +25,10 @@ def finish_view(
     if options.keep_colours:
         change = to_grey(change)[..., None]
     return to_integer(photograph + cover * change, original.dtype)
+
+
+def recover_paint(original: np.ndarray, finished: np.ndarray, options: StyleOptions) -> np.ndarray:
+    """Paint from which `finish_view` makes `finished` again."""
+    photograph = to_float(original)
+    cover = min(options.strength, 1) or 1
+    return (photograph + (to_float(finished) - photograph) / cover).clip(0, 1)

@@ -6,11 +6,12 @@ import numpy as np
 import torch
 
 from lfviewer.devices import pick_device
-from lfviewer.errors import InputError
 from lfviewer.jobs import Job, finish, portion
 from lfviewer.lightfield import LightField
+from lfviewer.scores.consistency import check_disparity
 from lfviewer.style.centre_out import paint_centre_out
-from lfviewer.style.easel import Easel
+from lfviewer.style.easel import Easel, Resume
+from lfviewer.style.network import load_network, paint_with_network
 from lfviewer.style.options import Method, Quality, StyleOptions
 from lfviewer.style.painter import Painter
 from lfviewer.style.paintings import Style, load_painting
@@ -44,17 +45,17 @@ def stylize_job(
     options: StyleOptions,
     disparity: np.ndarray | None = None,
     device: torch.device | str | None = None,
+    resume: Resume | None = None,
 ) -> Job[LightField]:
     """Yields `StyleProgress`, after plain `Progress` if VGG has to be downloaded.
 
     Run again with the same inputs, a job that was closed or killed carries on from its finished
-    views. Views that are not valid stay as they are.
+    views, which it finds in the cache or takes from `resume`. Invalid views stay as they are.
     """
     if disparity is not None:
-        if disparity.shape != lf.view_shape or not np.isfinite(disparity).all():
-            raise InputError(f"disparity must be finite and have one view's shape {lf.view_shape}")
+        check_disparity(lf, disparity)
         disparity = disparity.astype(np.float32)
-    easel = Easel(lf, options, disparity)
+    easel = Easel(lf, options, disparity, resume)
     chosen = pick_device(device)
     try:
         yield from _paint(easel, style, chosen)
@@ -70,6 +71,9 @@ def stylize_job(
 
 def _paint(easel: Easel, style: Style, device: torch.device) -> Job[None]:
     options = easel.options
+    if options.method == "network":
+        yield from paint_with_network(easel, load_network(style), device)
+        return
     painting = load_painting(style)
     vgg = yield from portion(vgg_job(options.vgg, options.vgg_file, device), 0, 0)
     method = paint_centre_out if options.method == "centre-out" else paint_view_by_view

@@ -10,6 +10,8 @@ from lfviewer.style.vgg import Layer
 
 Grams = dict[Layer, Tensor]
 
+# Deep layers pull far harder on the pixels. At equal weights they speckle and lose the palette.
+_BLOCK_WEIGHT_RATIO = 0.5
 _TINY = 1e-12
 
 
@@ -34,12 +36,13 @@ def mean_grams(parts: Sequence[Grams]) -> Grams:
 
 
 def style_loss(responses: dict[Layer, Tensor], target: Grams) -> Tensor:
-    """The mean relative distance of the Gram matrices. Unsquared, no layer drowns the others."""
+    """The weighted mean of the Gram matrices' relative distances from their targets."""
+    weights = [_BLOCK_WEIGHT_RATIO**block for block, _ in target]
     distances = [
         (gram(responses[layer]) - wanted).norm() / (wanted.norm() + _TINY)
         for layer, wanted in target.items()
     ]
-    return torch.stack(distances).mean()
+    return torch.stack(distances) @ distances[0].new_tensor(weights) / sum(weights)
 
 
 def content_loss(features: Tensor, target: Tensor) -> Tensor:

@@ -22,6 +22,10 @@ VGGS: tuple[Vgg, ...] = get_args(Vgg)
 STRENGTH_RANGE = (0.0, 2.0)
 STROKE_SIZE_RANGE = (0.25, 3.0)
 
+NETWORK_STEPS = 1200
+NETWORK_DEPTH_WEIGHT = 1.0
+"""With the steps above, the defaults for training a style network."""
+
 
 @dataclass(frozen=True)
 class StyleOptions:

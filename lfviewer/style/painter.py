@@ -15,7 +15,8 @@ from lfviewer.style.objective import Objective, Window, build_patches, measure_g
 from lfviewer.style.schedule import Level, Work, evaluation_cost
 from lfviewer.style.vgg import VggFeatures
 
-_CONTENT_WEIGHT = 0.5
+# By the blocks in use. A shallow content layer holds the photograph's detail more tightly.
+_CONTENT_WEIGHTS = {3: 0.04, 4: 0.06, 5: 0.09}
 
 
 class Painter:
@@ -54,7 +55,7 @@ class Painter:
         groups = groups or tiles((start.shape[2], start.shape[3]))
         building = build_patches(self._vgg, groups, start, content, style)
         patches = yield from self.easel.follow(building, stage)
-        weight = _CONTENT_WEIGHT / max(self.easel.options.strength, 1) ** 2
+        weight = _CONTENT_WEIGHTS[level.blocks] / max(self.easel.options.strength, 1) ** 2
         return Objective(self._vgg, weight, patches)
 
     def step(self, descent: Descent, level: Level, stage: str) -> Job[None]:

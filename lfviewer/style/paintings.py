@@ -1,6 +1,7 @@
 """Paintings: the built-in ones, and any picture of the user's."""
 
 import warnings
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
@@ -60,7 +61,7 @@ def _read(path: Path, longest_side: int) -> Image.Image:
             raise FileError(path, f"is not a picture ({', '.join(_FORMATS)})") from error
         except Image.DecompressionBombError as error:
             raise FileError(path, "has too many pixels: save a smaller copy") from error
-        except (OSError, SyntaxError, ValueError, ImageCms.PyCMSError) as error:
+        except (OSError, SyntaxError, ValueError) as error:
             raise FileError(path, f"is damaged or cut short ({error})") from error
 
 
@@ -68,14 +69,16 @@ def _in_srgb(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith(("I", "F")):  # Pillow's own conversion would clip these to white
         deep = np.asarray(picture)
         return _from_pixels(deep if picture.mode == "F" else deep.astype(np.uint16))
-    profile = picture.info.get("icc_profile", b"")
-    # A profile names its colour space, and one left over from before a conversion is ignored.
-    if picture.mode not in ("RGB", "RGBA", "CMYK") or (profile[16:19] != picture.mode[:3].encode()):
-        return picture.convert("RGBA")
-    mode = "RGBA" if picture.mode == "RGBA" else "RGB"
-    srgb = ImageCms.createProfile("sRGB")
-    converted = ImageCms.profileToProfile(picture, BytesIO(profile), srgb, outputMode=mode)
-    return (converted or picture).convert("RGBA")
+    if profile := picture.info.get("icc_profile"):
+        mode = "RGBA" if picture.mode == "RGBA" else "RGB"
+        # Viewers ignore a profile that is damaged, or left over from before a conversion.
+        with suppress(ImageCms.PyCMSError):
+            srgb = ImageCms.createProfile("sRGB")
+            picture = (
+                ImageCms.profileToProfile(picture, BytesIO(profile), srgb, outputMode=mode)
+                or picture
+            )
+    return picture.convert("RGBA")
 
 
 def _from_pixels(pixels: np.ndarray) -> Image.Image:

@@ -1,10 +1,8 @@
 """The surfaces behind those that the centre view sees, continued from each occluding edge."""
 
-import heapq
 from dataclasses import dataclass
 
 import cv2
-import numba
 import numpy as np
 
 SAME_SURFACE = 1.5
@@ -14,7 +12,8 @@ FRINGE = 2
 """Pixels beside a strong edge that are painted again, since the occluder's paint bleeds on them."""
 
 _STRONG_EDGE = 4.0
-_MOST_LAYERS = 4
+_MOST_LAYERS = 3
+_NEIGHBOURS = np.array([(down, right, 0, 0) for down in (-1, 0, 1) for right in (-1, 0, 1)])
 _SPARE_PIXELS = 4  # for the taps of the resampling
 
 
@@ -58,40 +57,40 @@ def _sharpened(disparity: np.ndarray, reach: float) -> np.ndarray:
     return disparity
 
 
-@numba.njit(cache=True, nogil=True)
 def _grow(drift: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Spread the far side of each edge under the near side, as far as any view looks behind it.
 
     The closest edge arrives first, and a later one passes only behind what is there already.
-    Returns each layer's drift, the edge pixel that it came from, and the layers at each pixel.
+    Returns each layer's drift, the (y, x) of the edge that it came from, and the count of layers.
     """
-    height, width = drift.shape
-    depths = np.zeros((_MOST_LAYERS, height, width), np.float32)
-    sources = np.zeros((_MOST_LAYERS, height, width, 2), np.int32)
-    counts = np.ones((height, width), np.int64)
-    depths[0] = drift
-    fronts = [(0, 0, 0, 0, 0, 0.0) for _ in range(0)]
-    for y in range(height):
-        for x in range(width):
-            jump = drift[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2].max() - drift[y, x]
-            if jump > SAME_SURFACE:
-                fronts.append((0, y, x, y, x, np.float64(jump) + _SPARE_PIXELS))
-    while fronts:
-        squared, y, x, from_y, from_x, limit = heapq.heappop(fronts)
-        depth = drift[from_y, from_x]
-        if squared:
-            layer = counts[y, x]
-            if layer == _MOST_LAYERS or depths[layer - 1, y, x] - depth <= SAME_SURFACE:
-                continue
-            depths[layer, y, x] = depth
-            sources[layer, y, x] = from_y, from_x
-            counts[y, x] += 1
-        for i in range(max(y - 1, 0), min(y + 2, height)):
-            for j in range(max(x - 1, 0), min(x + 2, width)):
-                squared = (i - from_y) ** 2 + (j - from_x) ** 2
-                if squared <= limit**2 and depths[counts[i, j] - 1, i, j] - depth > SAME_SURFACE:
-                    heapq.heappush(fronts, (squared, i, j, from_y, from_x, limit))
-    return depths, sources, counts
+    depths = np.repeat(drift[None], _MOST_LAYERS, axis=0)
+    sources = np.zeros((*depths.shape, 2), int)
+    counts = np.ones(drift.shape, int)
+    jumps = cv2.dilate(drift, None) - drift
+    # A front is a row of (y, x, the edge's y, the edge's x).
+    arrived = np.tile(np.argwhere(jumps > SAME_SURFACE), 2)
+    waiting, radius = arrived[:0], 0.5
+    while len(arrived) or len(waiting):
+        radius += 1
+        fronts = np.concatenate([waiting, (arrived[:, None] + _NEIGHBOURS).reshape(-1, 4)])
+        fronts = fronts[((fronts[:, :2] >= 0) & (fronts[:, :2] < drift.shape)).all(axis=1)]
+        y, x, edge_y, edge_x = fronts.T
+        distances = np.hypot(y - edge_y, x - edge_x)
+        behind = depths[counts[y, x] - 1, y, x] - drift[edge_y, edge_x] > SAME_SURFACE
+        alive = (
+            behind
+            & (counts[y, x] < _MOST_LAYERS)
+            & (distances <= jumps[edge_y, edge_x] + _SPARE_PIXELS)
+        )
+        waiting = fronts[alive & (distances > radius)]
+        due = np.flatnonzero(alive & (distances <= radius))
+        due = due[np.argsort(distances[due], kind="stable")]
+        arrived = fronts[due[np.unique((y * drift.shape[1] + x)[due], return_index=True)[1]]]
+        y, x, edge_y, edge_x = arrived.T
+        depths[counts[y, x], y, x] = drift[edge_y, edge_x]
+        sources[counts[y, x], y, x] = arrived[:, 2:]
+        counts[y, x] += 1
+    return depths, sources[: counts.max()], counts
 
 
 def _mirrors(depths: np.ndarray, sources: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -110,8 +109,25 @@ def _mirrors(depths: np.ndarray, sources: np.ndarray, new: np.ndarray) -> np.nda
     # Where the visible part is the narrower, the reflection bounces between its ends.
     bounce = (first - 1) % np.maximum(2 * run, 1)
     reflections = np.rint(origins + rays * (first + np.minimum(bounce, 2 * run - 1 - bounce)))
-    mirrors = np.zeros_like(sources)
+    mirrors = np.zeros(sources.shape, np.float32)
     mirrors[new] = np.where(run > 0, reflections, np.where(layer > 0, edges, origins)).T
+    return _smoothed(mirrors, new, visible, depths)
+
+
+def _smoothed(
+    mirrors: np.ndarray, new: np.ndarray, visible: np.ndarray, depths: np.ndarray
+) -> np.ndarray:
+    """An edge's staircase scatters neighbouring reflections, which would shred the brushwork."""
+    places = np.indices(visible.shape, np.float32).transpose(1, 2, 0)
+    for mirror, mask, depth in zip(mirrors, new, depths, strict=True):
+        weights = mask[..., None].astype(np.float32)
+        blurred = cv2.GaussianBlur(np.dstack([(mirror - places) * weights, weights]), (0, 0), 2)
+        smooth = places + blurred[..., :2] / np.maximum(blurred[..., 2:], 1e-6)
+        met = cv2.remap(
+            visible, smooth[..., 1], smooth[..., 0], cv2.INTER_NEAREST, borderValue=np.nan
+        )
+        sound = np.abs(met - depth) <= 2 * SAME_SURFACE
+        mirror[sound] = smooth[sound]
     return mirrors
 
 

@@ -1,24 +1,26 @@
 """Painting what the centre view does not see, and finishing the views ring after ring."""
 
 import math
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 import torch
 
+from lfviewer.geometry.orders import rings
 from lfviewer.jobs import Job
 from lfviewer.style import schedule
 from lfviewer.style.checkpoints import Checkpoints
 from lfviewer.style.descent import Descent
 from lfviewer.style.losses import Anchor
 from lfviewer.style.objective import Window
-from lfviewer.style.orders import rings
 from lfviewer.style.painter import Painter
 from lfviewer.style.pictures import to_pictures
 from lfviewer.style.schedule import Level, Work
 from lfviewer.style.stage_set import StageSet
 
-_RATE = 0.02
+_STAGE = "Painting hidden surfaces"
+_RATE = 0.035
 # Steps that remain when the centre is finished. Each ring then refines what it is first to see.
 _LATE_SHARE = 0.3
 _SEAM = 3  # visible pixels beside new paint that may give a little, held by the angular loss
@@ -29,75 +31,63 @@ _WINDOWS_IN_A_PATCH = 32
 _LEAST_NEW_PIXELS = 24
 
 
+@dataclass(frozen=True)
+class Rings:
+    """The paint of every layer, the rings finished with it, and the steps taken on it."""
+
+    colours: np.ndarray
+    finished: int = 0
+    steps: int = 0
+
+
 def finish_rings(
-    painter: Painter,
-    scene: StageSet,
-    content: np.ndarray,
-    strokes: np.ndarray,
-    checkpoints: Checkpoints,
+    painter: Painter, scene: StageSet, content: np.ndarray, state: Rings, checkpoints: Checkpoints
 ) -> Job[None]:
-    """`content` holds every layer, and `strokes` the paint on the first."""
     easel = painter.easel
     lf, order = easel.original, rings(easel.original)
     level = schedule.hidden_level(scene.shape, easel.options.quality)
-    start = (content + scene.mirrored(strokes)).clip(0, 1)
-    colours, finished_rings, steps = start, 0, level.steps
-    if kept := checkpoints.get("rings"):
-        colours, finished_rings, steps = kept["colours"], int(kept["rings"]), int(kept["steps"])
-    descent = yield from _hidden_descent(painter, scene, content, start, colours, level, steps)
+    descent = yield from _hidden_descent(painter, scene, content, state, level)
+    steps_left = descent.steps_left if descent else 0
+    easel.clock.leave(schedule.level_cost(replace(level, steps=steps_left), easel.options))
 
     for number, ring in enumerate(order):
-        stage = (
-            f"Finishing ring {number} of {len(order) - 1}" if number else "Painting hidden surfaces"
-        )
-        if descent and number >= finished_rings:
+        stage = f"Finishing ring {number} of {len(order) - 1}" if number else _STAGE
+        if descent and number >= state.finished:
             descent.free *= painter.mask(~scene.drawn_from())
             later_rings = (len(order) - 1 - number) / len(order)
             while descent.steps_left > _LATE_SHARE * level.steps * later_rings:
                 yield from painter.step(descent, level, stage)
-            colours = to_pictures(descent.images)
-            checkpoints.put("rings", colours=colours, rings=number + 1, steps=descent.steps_left)
+            state = Rings(to_pictures(descent.images), number + 1, level.steps - descent.steps_left)
+            checkpoints.put("rings", **vars(state))
         for view in ring:
-            easel.finish(view, *scene.draw(colours, lf.offset(view)))
+            easel.finish(view, *scene.draw(state.colours, lf.offset(view)))
             yield from easel.report(stage, work=Work(drawn_pixels=math.prod(lf.view_shape)))
 
 
 def _hidden_descent(
-    painter: Painter,
-    scene: StageSet,
-    content: np.ndarray,
-    start: np.ndarray,
-    colours: np.ndarray,
-    level: Level,
-    steps: int,
+    painter: Painter, scene: StageSet, content: np.ndarray, state: Rings, level: Level
 ) -> Job[Descent | None]:
     """The optimiser of the new pixels, or None where nothing is left to optimise."""
-    new = scene.layers.new
-    windows = _windows(new) if steps else []
-    done_steps = level.steps - steps if windows else level.steps
-    painter.easel.clock.skip(
-        schedule.level_cost(level, painter.easel.options) * done_steps / level.steps
-    )
-    if not windows:
+    new, steps = scene.layers.new, level.steps - state.steps
+    windows = _windows(new)
+    if not windows or not steps:
         return None
     groups = [
         windows[at : at + _WINDOWS_IN_A_PATCH] for at in range(0, len(windows), _WINDOWS_IN_A_PATCH)
     ]
-    first = painter.tensor(start)
-    objective = yield from painter.objective(
-        level, first, painter.tensor(content), "Painting hidden surfaces", groups
-    )
+    start = painter.tensor(state.colours)
+    objective = yield from painter.objective(level, start, painter.tensor(content), _STAGE, groups)
 
     seam = np.zeros_like(new)
     beside_new = cv2.dilate(new[0].astype(np.uint8), None, iterations=_SEAM) > 0
     seam[0] = beside_new & ~new.any(axis=0)
     return Descent(
         objective,
-        painter.tensor(colours),
+        start,
         steps,
         _RATE * steps / level.steps,
         painter.rng(),
-        anchor=Anchor(first, painter.mask(seam)),
+        anchor=Anchor(start, painter.mask(seam)),
         free=painter.mask(new | seam),
         owners=torch.tensor(scene.layers.owners[:, None], device=painter.device),
     )

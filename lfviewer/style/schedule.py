@@ -17,7 +17,7 @@ _MOST_STEPS = 6  # times those at the reference side
 # Multiply-adds for a pixel, forwards and back, through VGG-16 up to the start of each block.
 _EVALUATION_COST = {3: 2 * 112_000, 4: 2 * 205_000, 5: 2 * 288_000}
 _VGG19_FACTOR = {3: 1.0, 4: 1.18, 5: 1.26}
-NETWORK_COST = 40_000
+_NETWORK_COST = 100_000  # its narrow layers run at under half VGG's pace
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class _Budget:
 
 
 _BUDGETS: dict[Quality, _Budget] = {
-    "draft": _Budget(steps=6, fine_blocks=3, hidden_steps=6, slow_steps=50),
+    "draft": _Budget(steps=7, fine_blocks=3, hidden_steps=6, slow_steps=50),
     "standard": _Budget(steps=32, fine_blocks=4, hidden_steps=20, slow_steps=200),
     "best": _Budget(steps=120, fine_blocks=5, hidden_steps=60, slow_steps=900),
 }
@@ -60,9 +60,9 @@ def centre_levels(shape: Shape, quality: Quality) -> list[Level]:
     budget = _BUDGETS[quality]
     side = math.sqrt(shape[0] * shape[1])
     steps = round(budget.steps * min(max(_REFERENCE_SIDE / side, 1), _MOST_STEPS))
-    level = Level(shape, steps, budget.fine_blocks if side > _FINE_SIDE else 5)
     if side <= _COARSEST_SIDE:
-        return [level]
+        return [Level(shape, steps)]
+    level = Level(shape, steps, budget.fine_blocks if side > _FINE_SIDE else 4)
     return [*centre_levels(((shape[0] + 1) // 2, (shape[1] + 1) // 2), quality), level]
 
 
@@ -89,6 +89,10 @@ def level_cost(level: Level, options: StyleOptions) -> float:
     return level.steps * evaluation_cost(math.prod(level.shape), level.blocks, options)
 
 
+def network_cost(shape: Shape, options: StyleOptions) -> float:
+    return math.prod(shape) / options.stroke_size**2 * _NETWORK_COST
+
+
 def passes(options: StyleOptions) -> int:
     return options.passes if options.method in ("snake", "spiral") else 1
 
@@ -98,7 +102,7 @@ def planned_work(lf: LightField, options: StyleOptions) -> Work:
     shape, views = lf.view_shape, int(lf.valid.sum())
     pixels = views * math.prod(shape)
     if options.method == "network":
-        return Work(pixels * NETWORK_COST)
+        return Work(views * network_cost(shape, options))
     if options.method != "centre-out":
         return Work(views * passes(options) * level_cost(slow_level(shape, options), options))
     quality = options.quality

@@ -1,7 +1,8 @@
 """The scene as painted flats: every surface is stored once, and any view is drawn from them."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from dataclasses import replace
 from itertools import product
 
 import cv2
@@ -15,7 +16,10 @@ from lfviewer.pixels import to_float
 from lfviewer.style.peeling import FRINGE, SAME_SURFACE, peel
 
 _TAPS = np.ones((9, 9), np.uint8)
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+_OUTLINE_SOFTNESS = 0.55  # hides the staircase of the depth map's edges
 _RIM_GAIN = 3  # the occluder's outline is already soft where it was painted
+_ROUGHEST = 100
 _ROW = 1024  # OpenCV resamples pictures, so a list of points is folded into one
 
 
@@ -33,7 +37,9 @@ class StageSet:
         self.frame = tuple(slice(self.margin, self.margin + side) for side in lf.view_shape)
         # A pixel that several layers share is read from the one with no edge under the taps.
         steps = [cv2.morphologyEx(d, cv2.MORPH_GRADIENT, _TAPS) for d in self.layers.disparity]
-        self._roughness = np.minimum(np.array(steps) * self._reach / SAME_SURFACE, 100).round()
+        self._roughness = np.minimum(
+            np.array(steps) * self._reach / SAME_SURFACE, _ROUGHEST
+        ).round()
         self._read_pixels = np.zeros(self.layers.disparity.shape, np.uint8)
 
     def widened(self, picture: np.ndarray) -> np.ndarray:
@@ -43,32 +49,33 @@ class StageSet:
     def mirrored(self, picture: np.ndarray) -> np.ndarray:
         """All layers from a picture of the first. New pixels reflect visible ones nearby."""
         colours = np.repeat(picture[None], len(self.layers.new), axis=0)
-        colours[self.layers.new] = picture[*self.layers.mirrors[self.layers.new].T]
+        y, x = self.layers.mirrors[self.layers.new].T
+        colours[self.layers.new] = _sample(picture, y, x, cv2.INTER_CUBIC)
         return np.take_along_axis(colours, self.layers.owners[..., None], 0)
 
-    def photograph(self) -> Generator[None, None, np.ndarray]:
-        """(layers, height, width, 3): each surface's colours, from the views that show it."""
-        lf = self._lf
+    def gather(
+        self, views: Callable[[ViewIndex], np.ndarray], among: np.ndarray
+    ) -> Generator[None, None, np.ndarray]:
+        """The colours of every layer, taken from the `views` that the mask `among` marks."""
+        lf = replace(self._lf, valid=among)
         nearest = lf.nearest_valid(*lf.centre)
-        centre = to_float(lf.views[nearest])
+        centre = to_float(views(nearest))
         if nearest != lf.centre:
-            centre = warp_view(centre, lf.offset(nearest), self.layers.disparity[0][self.frame])
-        unknown = self.layers.new.copy()
-        in_frame = np.zeros(self.shape, bool)
-        in_frame[self.frame] = True
-        unknown[0] |= ~in_frame
+            centre = warp_view(
+                centre, lf.offset(nearest), self.layers.disparity[0][self.frame], cv2.INTER_LANCZOS4
+            )
         colours = self.mirrored(self.widened(centre))
-        places = np.nonzero(unknown)
-        total, count = np.zeros((len(places[0]), 3), np.float32), np.zeros(len(places[0]))
-        for view in sorted(_rim_views(lf)):
-            seen, found = self._look(view, *places)
+        unknown = self.layers.new.copy()
+        unknown[0] |= np.pad(np.zeros(lf.view_shape, bool), self.margin, constant_values=True)
+        for view in _rim_views(lf):
+            picture, places = to_float(views(view)), np.nonzero(unknown)
+            seen, y, x = self._find(lf.offset(view), *places)
+            places = tuple(place[seen] for place in places)
             # The rim of a lenslet is darker than its middle, and tinted.
-            gain = np.add(cv2.mean(centre), 1e-3) / np.add(cv2.mean(to_float(lf.views[view])), 1e-3)
-            total[seen] += found[seen] * gain[:3]
-            count += seen
+            gain = np.add(cv2.mean(centre), 1e-3) / np.add(cv2.mean(picture), 1e-3)
+            colours[places] = gain[:3] * _sample(picture, y[seen], x[seen], cv2.INTER_LANCZOS4)
+            unknown[places] = False
             yield
-        shown = count > 0
-        colours[tuple(place[shown] for place in places)] = total[shown] / count[shown, None]
         return np.take_along_axis(colours, self.layers.owners[..., None], 0)
 
     def draw(self, colours: np.ndarray, offset: Offset) -> tuple[np.ndarray, np.ndarray]:
@@ -83,6 +90,8 @@ class StageSet:
         y, x = (place[rim] for place in self._seen_at(near, offset))
         cover = np.minimum(_RIM_GAIN * self._coverage(near[rim], y, x), 1)[:, None]
         picture[rim] += cover * (self._read(colours, near[rim], y, x) - picture[rim])
+        outline = cv2.dilate(rim.view(np.uint8), _CROSS) > 0
+        picture[outline] = cv2.GaussianBlur(picture, (3, 3), _OUTLINE_SOFTNESS)[outline]
         return picture, front
 
     def drawn_from(self) -> np.ndarray:
@@ -127,11 +136,10 @@ class StageSet:
             coverage += (apart <= SAME_SURFACE) * (1 - np.abs(y - row)) * (1 - np.abs(x - col))
         return coverage
 
-    def _look(
-        self, view: ViewIndex, layer: np.ndarray, y: np.ndarray, x: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Which points of the layers `view` sees well clear of any occluder, and their colours."""
-        offset = self._lf.offset(view)
+    def _find(
+        self, offset: Offset, layer: np.ndarray, y: np.ndarray, x: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Which points the view at `offset` sees well clear of any occluder, and at what (y, x)."""
         disparity = self.layers.disparity[layer, y, x]
         dy, dx = displacement(disparity, offset)
         y, x = (y + dy - self.margin).astype(np.float32), (x + dx - self.margin).astype(np.float32)
@@ -139,15 +147,15 @@ class StageSet:
         in_frame = (y >= 0) & (y <= height - 1) & (x >= 0) & (x <= width - 1)
         front = cv2.dilate(self._front(offset), None, iterations=FRINGE)[self.frame]
         ahead = _sample(front, y, x, cv2.INTER_NEAREST)[:, 0] - disparity
-        seen = in_frame & (ahead * self._reach <= SAME_SURFACE)
-        return seen, _sample(to_float(self._lf.views[view]), y, x, cv2.INTER_LINEAR)
+        return in_frame & (ahead * self._reach <= SAME_SURFACE), y, x
 
 
-def _rim_views(lf: LightField) -> set[ViewIndex]:
-    """The views that look furthest in each of eight directions."""
+def _rim_views(lf: LightField) -> list[ViewIndex]:
+    """The views that look furthest along the axes, and then along the diagonals."""
     rows, cols = lf.grid
     places = product((0, rows // 2, rows - 1), (0, cols // 2, cols - 1))
-    return {lf.nearest_valid(*place) for place in places}
+    views = {lf.nearest_valid(*place) for place in places}
+    return sorted(views, key=lambda view: (math.dist(view, lf.centre), view))
 
 
 def _folded(places: np.ndarray, length: int) -> np.ndarray:
@@ -179,10 +187,11 @@ def _choose_layers(
     chosen = np.zeros(len(y), np.uint8)
     for point in range(len(y)):
         i, j = int(y[point] + 0.5), int(x[point] + 0.5)
-        best = (np.inf, np.inf)
+        best = np.inf
         for layer in range(len(layers)):
-            apart = max(float(abs(layers[layer, i, j] - disparity[point])), tolerance)
-            if (apart, float(roughness[layer, i, j])) < best:
-                chosen[point], best = layer, (apart, float(roughness[layer, i, j]))
+            apart = abs(layers[layer, i, j] - disparity[point]) / tolerance
+            cost = _ROUGHEST + apart if apart > 1 else roughness[layer, i, j]
+            if cost < best:
+                chosen[point], best = layer, cost
         read[chosen[point], i, j] = 1
     return chosen

@@ -28,9 +28,9 @@ _IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 class VggFeatures(nn.Module):
     """Frozen, in the device's fastest precision. Without weights it is good for timing only."""
 
-    def __init__(self, name: Vgg, device: torch.device) -> None:
+    def __init__(self, name: Vgg, device: torch.device, dtype: torch.dtype | None = None) -> None:
         super().__init__()
-        self.device, self.dtype = device, fast_dtype(device)
+        self.device, self.dtype = device, dtype or fast_dtype(device)
         self.layers: list[Layer] = []
         # Numbered as torchvision and timm do, whose ReLUs and poolings have numbers too.
         self.features = nn.ModuleDict()
@@ -38,7 +38,7 @@ class VggFeatures(nn.Module):
         for block, (depth, width) in enumerate(zip(_DEPTHS[name], _WIDTHS, strict=True)):
             for place in range(depth):
                 number = 2 * len(self.layers) + block
-                self.features[str(number)] = nn.Conv2d(channels, width, 3, padding=1)
+                self.features[str(number)] = nn.Conv2d(channels, width, 3, padding=int(number > 0))
                 self.layers.append((block + 1, place + 1))
                 channels = width
         self.requires_grad_(False)
@@ -48,7 +48,8 @@ class VggFeatures(nn.Module):
 
     def forward(self, images: Tensor, wanted: Collection[Layer]) -> dict[Layer, Tensor]:
         """The `wanted` layers' responses to (batch, 3, height, width) images in 0..1."""
-        x = (images - self._mean) / self._deviation
+        # Padded with zeros, the border would look like an edge, and be painted as a frame.
+        x = fn.pad((images - self._mean) / self._deviation, (1, 1, 1, 1), mode="replicate")
         x = x.to(self.dtype, memory_format=torch.channels_last)
         responses = {}
         for layer, convolution in zip(self.layers, self.features.values(), strict=True):

@@ -10,10 +10,11 @@ from itertools import chain
 import cv2
 import numpy as np
 
+from lfviewer.geometry import orders
 from lfviewer.jobs import Job
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_float, to_integer
-from lfviewer.style import orders, schedule
+from lfviewer.style import schedule
 from lfviewer.style.checkpoints import Checkpoints
 from lfviewer.style.descent import Descent
 from lfviewer.style.flow import carry
@@ -44,6 +45,9 @@ def paint_view_by_view(painter: Painter) -> Job[None]:
             stage += f", pass {lap + 1} of {passes}" if passes > 1 else ""
             if kept := checkpoints.get(f"{lap}-{number}"):
                 painted[view] = kept["view"]
+                easel.clock.skip(level_cost)
+            elif easel.inherited[view]:
+                painted[view] = easel.inherited_paint(view)
                 easel.clock.skip(level_cost)
             else:
                 painted[view] = yield from _paint(painter, view, guides, painted, lap, stage)

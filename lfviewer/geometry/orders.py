@@ -1,4 +1,4 @@
-"""The orders in which views are painted. Each holds the valid views only."""
+"""Orders in which to go through the views. Each holds the valid views only."""
 
 import math
 from itertools import groupby

@@ -1,0 +1,29 @@
+import pytest
+
+import lfviewer
+from lfviewer.jobs import finish
+from lfviewer.style.download import DownloadError, download_job
+from tests.synthetic import card_scene
+
+
+@pytest.fixture(scope="session")
+def vgg_file():
+    try:
+        return finish(download_job())
+    except DownloadError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def scene():
+    return card_scene((5, 5), (48, 56), near=1.6, far=-1.3)
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    return card_scene((3, 3), (32, 32))
+
+
+@pytest.fixture(scope="session")
+def painted(scene, vgg_file):
+    return lfviewer.stylize(scene, "nocturne", quality="draft", disparity=scene.ground_truth)

@@ -1,0 +1,78 @@
+from contextlib import closing
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+
+import lfviewer
+from lfviewer.geometry.visibility import visibility
+from lfviewer.jobs import finish
+from lfviewer.pixels import to_float
+from lfviewer.scores import consistency
+from lfviewer.style import stylize_job
+from lfviewer.style.descent import Descent
+from lfviewer.style.flow import carry
+from lfviewer.style.losses import Anchor
+from lfviewer.style.options import StyleOptions
+from tests.synthetic import card_scene
+
+
+@pytest.fixture(scope="module")
+def lfec(tiny, vgg_file):
+    @cache
+    def score(method, passes=1):
+        result = lfviewer.stylize(tiny, "nocturne", method, evaluations=8, passes=passes)
+        return consistency(result, tiny.ground_truth).lfec
+
+    return score
+
+
+@pytest.mark.parametrize(
+    ("method", "passes"), [("centre-out-full", 1), ("snake", 2), ("spiral", 1)]
+)
+def test_guided_methods_flicker_less_than_independent_views(lfec, method, passes):
+    assert lfec(method, passes) > lfec("independent") + 3
+
+
+def test_a_stopped_run_ends_as_an_unbroken_one_would(tiny, vgg_file):
+    def job():
+        return stylize_job(tiny, "meadow", StyleOptions("snake", evaluations=2))
+
+    unbroken, losses = finish(job()), []
+    with closing(job()) as first:
+        next(record for record in first if record.finished.sum() == 6)
+    resumed = finish(job(), lambda record: losses.append(record.loss))
+    assert np.abs(resumed.views.astype(int) - unbroken.views).mean() < 1
+    assert sum(loss is not None for loss in losses) == 3 * 2
+
+
+def test_flow_carries_paint_and_masks_what_is_hidden():
+    lf = card_scene((1, 3), (96, 96), near=3, far=-3)
+    warped, sound = carry(to_float(lf.views[0, 2]), lf.views[0, 2], lf.views[0, 1])
+    visible = visibility(lf.ground_truth, (0, 1))
+    assert np.median(np.abs(warped - to_float(lf.views[0, 1]))[sound]) < 0.01
+    assert sound[visible].mean() > 0.75
+    assert sound[~visible].mean() < 0.35
+
+
+class Brighter:
+    """An objective that wants white."""
+
+    patches = (None,)
+
+    def add_gradient(self, patch, images, gradient, shift):
+        gradient += 2 * (images - 1) / images.numel()
+        return (images - 1).square().mean().item()
+
+
+def test_the_angular_loss_holds_only_masked_pixels_and_descent_stops_at_convergence():
+    start, mask = torch.full((1, 3, 16, 32), 0.2), torch.zeros(1, 1, 16, 32)
+    mask[..., :16] = 1
+    descent = Descent(Brighter(), start, 2000, 0.01, np.random.default_rng(0), Anchor(start, mask))
+    evaluations = 0
+    while descent.steps_left:
+        evaluations += len(list(descent.step()))
+    assert descent.images[..., :12].max() < 0.3
+    assert descent.images[..., 20:].min() > 0.9
+    assert evaluations < 300
