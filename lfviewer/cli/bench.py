@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lfviewer.bench import SECTIONS
+from lfviewer.bench import DEFAULT_SECTIONS, SECTIONS
 from lfviewer.cli.common import Device, load, run
 from lfviewer.errors import InputError
 
@@ -27,5 +27,5 @@ def bench(
     if unknown := set(only or ()) - set(SECTIONS):
         raise InputError(f"no section is called {min(unknown)!r}; there are {', '.join(SECTIONS)}")
     lf = load(path) if path else run(sample_job())
-    for line in report(lf, only or list(SECTIONS), device):
+    for line in report(lf, only or DEFAULT_SECTIONS, device):
         typer.echo(line)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from itertools import groupby, pairwise
-from math import atan2, cos, sin, tau
+from math import cos, sin, tau
 
 import numpy as np
 
 from lfviewer.errors import InputError
 from lfviewer.export import Route
 from lfviewer.focus.aperture import viewpoint_limits
+from lfviewer.geometry.orders import snake, spiral
 from lfviewer.lightfield import LightField, ViewIndex
 
 
@@ -16,7 +17,7 @@ def route_views(lf: LightField, route: Route) -> list[ViewIndex]:
     """The valid views along `route`, as a loop that moves one view at a time where it can."""
     if route not in _ROUTES:
         raise InputError(f"the route must be one of {', '.join(_ROUTES)}, not {route!r}")
-    stops = [view for view in _ROUTES[route](lf) if lf.valid[view]]
+    stops = _ROUTES[route](lf)
     legs = pairwise([*stops, stops[0]])
     return [view for start, stop in legs for view in _walk(start, stop) if lf.valid[view]]
 
@@ -30,27 +31,11 @@ def _walk(start: ViewIndex, stop: ViewIndex) -> list[ViewIndex]:
 
 def _double_snake(lf: LightField) -> list[ViewIndex]:
     """Along the rows, then back along the columns, which exposes one-way consistency."""
-    grid = np.moveaxis(np.indices(lf.grid), 0, -1)
-    ends_on_the_right = lf.grid[0] % 2
-    back = grid[::-1, ::-1] if ends_on_the_right else grid[::-1]
-    return _snake(grid) + _snake(back.swapaxes(0, 1))
-
-
-def _snake(lines: np.ndarray) -> list[ViewIndex]:
-    turned = (line[::-1] if number % 2 else line for number, line in enumerate(lines))
-    return [(row, col) for line in turned for row, col in line.tolist()]
+    return snake(lf) + snake(lf, back=True)
 
 
 def _spiral(lf: LightField) -> list[ViewIndex]:
-    """Out from the centre, ring by ring, and in again."""
-
-    def ring_and_angle(view: ViewIndex) -> tuple[int, float]:
-        down, across = lf.offset(view)
-        # Each ring ends on its top right corner, next to where the following one starts.
-        return max(abs(down), abs(across)), (atan2(down, across) + tau / 8 - 1e-6) % tau
-
-    outward = sorted(lf.valid_views(), key=ring_and_angle)
-    return outward + outward[-2:0:-1]
+    return spiral(lf) + spiral(lf, back=True)[1:-1]
 
 
 def _circle(lf: LightField) -> list[ViewIndex]:

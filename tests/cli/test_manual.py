@@ -1,0 +1,64 @@
+"""The manual's `sh` and `python` blocks run on a tiny field; its slow `console` ones must parse."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import torch
+import typer
+from safetensors.torch import save_file
+
+import lfviewer
+from lfviewer.cli import main
+from lfviewer.cli.app import app
+from lfviewer.style.download import vgg_path
+from lfviewer.style.vgg import VggFeatures
+from tests.synthetic import card_scene
+
+DOCS = Path(__file__).parents[2] / "docs"
+CLI, API = ((DOCS / name).read_text("utf-8") for name in ("cli.md", "api.md"))
+
+
+def blocks(page, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    assert found
+    return "".join(found)
+
+
+@pytest.fixture
+def workshop(tmp_path, monkeypatch):
+    """A folder that holds `scene`, and a cache with an untrained VGG in place of the download."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LFVIEWER_CACHE", str(tmp_path / "cache"))
+    lfviewer.save(card_scene((5, 5), (32, 40)), "scene")
+    torch.manual_seed(0)
+    weights = VggFeatures("vgg16", torch.device("cpu"), torch.float32).state_dict()
+    vgg_path().parent.mkdir(parents=True)
+    save_file({name: tensor.contiguous() for name, tensor in weights.items()}, vgg_path())
+
+
+def test_the_commands_run(workshop):
+    for line in blocks(CLI, "sh").splitlines():
+        assert main(shlex.split(line)[1:]) == 0, line
+        for output in re.findall(r"-o (\w+)", line):
+            assert any(Path().glob(f"{output}*")), line
+
+
+@pytest.mark.parametrize("line", blocks(CLI, "console").splitlines())
+def test_the_slow_commands_parse(line):
+    assert main([*shlex.split(line)[1:], "--help"]) == 0
+
+
+def test_the_examples_run(workshop):
+    exec(blocks(API, "python"), {})
+    assert lfviewer.load("painted").grid == (5, 5)
+    assert Path("cloud.ply").is_file()
+
+
+def test_the_page_names_every_command_and_only_real_options():
+    commands = typer.main.get_group(app).commands
+    assert {name for name in commands if f"`{name}`" not in CLI} == set()
+    commands = [*commands.values(), *commands["train"].commands.values()]
+    options = {name for command in commands for option in command.params for name in option.opts}
+    assert set(re.findall(r"(?<![\w-])--[a-z-]*[a-z]", CLI)) - options == {"--help"}
