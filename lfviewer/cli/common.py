@@ -20,6 +20,10 @@ Force = Annotated[bool, typer.Option("--force", "-f", help="Replace an existing 
 Device = Annotated[
     str | None, typer.Option(help="cpu, cuda, cuda:1 or mps.  [default: the fastest present]")
 ]
+Weights = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help="A network from `lfviewer train`."),
+]
 OrientationOption = Annotated[
     str | None,
     typer.Option(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lfviewer.cli.common import Device, Force, OrientationOption, Output, Source, load, run
+from lfviewer.cli.common import Device, Force, OrientationOption, Output, Source, Weights, load, run
 from lfviewer.export import DepthKind, DisplayName, Route
 
 
@@ -17,9 +17,7 @@ def depth(
         DepthKind | None,
         Option(help="What to write.  [default: by the ending: .pfm, .png, .jpg or .ply]"),
     ] = None,
-    weights: Annotated[
-        Path | None, Option(exists=True, dir_okay=False, help="From `lfviewer train`.")
-    ] = None,
+    weights: Weights = None,
     orientation: OrientationOption = None,
     device: Device = None,
     force: Force = False,

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from lfviewer.cli.camera import with_camera
-from lfviewer.cli.common import Device, Force, OrientationOption, Output, Source, load, run
+from lfviewer.cli.common import Device, Force, OrientationOption, Output, Source, Weights, load, run
 from lfviewer.errors import InputError
 from lfviewer.focus.camera import Camera
 
@@ -35,6 +35,7 @@ def refocus(
     focus: Focus = None,
     at: At = None,
     peaking: Annotated[bool, Option("--peaking", help="Colour the sharp edges.")] = False,
+    weights: Weights = None,
     orientation: OrientationOption = None,
     device: Device = None,
     force: Force = False,
@@ -47,7 +48,11 @@ def refocus(
     check_file(output, SUFFIXES, force, path)
     lf = load(path, orientation)
     camera = _focused(lf, camera, focus, at, device)
-    run(picture_job(lf, output, camera, peaking=peaking, device=device, overwrite=force))
+    run(
+        picture_job(
+            lf, output, camera, peaking=peaking, weights=weights, device=device, overwrite=force
+        )
+    )
     typer.echo(f"{output}: focus {camera.focus:.3g}, {_engine_used(lf, camera)}")
 
 

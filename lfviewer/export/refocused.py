@@ -37,13 +37,14 @@ def picture_job(
     camera: Camera,
     *,
     peaking: bool = False,
+    weights: str | Path | None = None,
     disparity: np.ndarray | None = None,
     device: str | None = None,
     overwrite: bool = False,
 ) -> Job[Path]:
     """One picture, with as many bits as the views have where the format allows."""
     path = checked_target(path, SUFFIXES, overwrite, lf)
-    renderer = yield from portion(renderer_job(lf, [camera], disparity, device), 0, 0.9)
+    renderer = yield from portion(renderer_job(lf, [camera], disparity, device, weights), 0, 0.9)
     yield Progress("Refocusing", 0.9)
     picture = renderer.render(camera).image
     write_image(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -34,15 +35,24 @@ class Frame:
     views: np.ndarray
     """(rows, cols) mask of the views that made it."""
     reason: str = ""
-    """Why the engine is not the one that the camera asked for."""
+    """Why the engine or the device is not the one that was asked for."""
 
 
 class FocusRenderer:
-    """Renders any camera on one light field. Use it from one thread at a time."""
+    """Renders any camera on one light field. Use it from one thread at a time.
 
-    def __init__(self, lf: LightField, device: "torch.device | str | None" = None) -> None:
+    `weights` replace RefocusNet's shipped ones.
+    """
+
+    def __init__(
+        self,
+        lf: LightField,
+        device: "torch.device | str | None" = None,
+        weights: str | Path | None = None,
+    ) -> None:
         self.lf = lf
-        self._device = device
+        self._device, self._weights = device, weights
+        self._setback = ""
         self._all_views = AllViews(lf)
         self._network: NetworkRenderer | None = None
 
@@ -64,23 +74,34 @@ class FocusRenderer:
     def render(self, camera: Camera, preview: bool = False) -> Frame:
         """A `preview` gives up resolution to keep pace with a slider."""
         engine, reason = choose_engine(self.lf, camera)
-        network = self._loaded_network() if engine == "refocusnet" else None
+        if engine == "refocusnet":
+            return self._network_frame(camera.focus, preview)
         start = perf_counter()
-        if network:
-            image, device = network.render(camera.focus, half=preview), network.device.type
-            views = np.zeros(self.lf.grid, bool)
-            views[tuple(np.transpose(network.views))] = True
-        else:
-            image, device = self._all_views.render(camera, preview), "cpu"
-            views = self._all_views.views_used(camera)
-        return Frame(image, engine, 1000 * (perf_counter() - start), device, views, reason)
+        image = self._all_views.render(camera, preview)
+        views = self._all_views.views_used(camera)
+        return Frame(image, engine, 1000 * (perf_counter() - start), "cpu", views, reason)
 
-    def _loaded_network(self) -> "NetworkRenderer":
-        if self._network is None:
-            from lfviewer.focus.network import NetworkRenderer
+    def _network_frame(self, focus: float, preview: bool) -> Frame:
+        import torch
 
-            self._network = NetworkRenderer(self.lf, self._device)
-        return self._network
+        from lfviewer.focus.network import NetworkRenderer
+
+        try:
+            network = self._network = self._network or NetworkRenderer(
+                self.lf, self._device, self._weights
+            )
+            start = perf_counter()
+            image = network.render(focus, half=preview)
+        except torch.OutOfMemoryError:
+            if self._setback:
+                raise
+            self._network, self._device = None, "cpu"
+            self._setback = "The GPU ran out of memory, so RefocusNet runs on the CPU"
+            return self._network_frame(focus, preview)
+        milliseconds = 1000 * (perf_counter() - start)
+        views = np.zeros(self.lf.grid, bool)
+        views[tuple(np.transpose(network.views))] = True
+        return Frame(image, "refocusnet", milliseconds, network.device.type, views, self._setback)
 
 
 def choose_engine(lf: LightField, camera: Camera) -> tuple[Engine, str]:
@@ -116,9 +137,10 @@ def renderer_job(
     cameras: Sequence[Camera],
     disparity: np.ndarray | None = None,
     device: "torch.device | str | None" = None,
+    weights: str | Path | None = None,
 ) -> Job[FocusRenderer]:
     """A renderer that is ready for `cameras`: depth is estimated only if one of them needs it."""
-    renderer = FocusRenderer(lf, device)
+    renderer = FocusRenderer(lf, device, weights)
     if disparity is None and renderer.needs_depth(cameras):
         disparity = yield from disparity_job(lf, device=device)
     renderer.set_disparity(disparity)

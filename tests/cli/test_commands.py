@@ -110,6 +110,7 @@ def test_an_output_is_replaced_only_with_force(command, line):
         ("refocus scene --at 64 0 -o a.png", "outside the picture"),
         ("refocus scene --focus 0 -o notes.txt/a.png", "is a file, not a folder"),
         ("depth scene -o a.pfm --weights notes.txt", "notes.txt"),
+        ("refocus scene --focus 0 -o a.png --weights notes.txt", "notes.txt"),
         ("stack scene -o scene --force", "never replaced"),
         ("stack scene -o a --count 1", "2 to"),
         ("pull scene -o a.mp4 --aperture 0", "everything in focus"),

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from lfviewer import refocus
 from lfviewer.errors import InputError
 from lfviewer.focus.autofocus import subject_disparity
 from lfviewer.focus.camera import Camera
+from lfviewer.focus.network import NetworkRenderer
 from lfviewer.focus.peaking import PEAKING_COLOUR, peaking_mask, with_peaking
 from lfviewer.focus.renderer import FocusRenderer
 from lfviewer.scores import psnr
@@ -49,6 +51,18 @@ def test_a_control_beyond_the_network_switches_engines_and_says_so(scene, contro
     assert frame.engine == "all-views"
     assert word in frame.reason
     assert renderer.render(Camera(engine="all-views", **control)).reason == ""
+
+
+def test_a_full_gpu_hands_over_to_the_cpu_and_says_so(scene, monkeypatch):
+    def on_a_full_gpu(lf, device, weights):
+        if device != "cpu":
+            raise torch.OutOfMemoryError
+        return NetworkRenderer(lf, device, weights)
+
+    monkeypatch.setattr("lfviewer.focus.network.NetworkRenderer", on_a_full_gpu)
+    frame = FocusRenderer(scene, "cuda").render(Camera(0.5))
+    assert (frame.engine, frame.device) == ("refocusnet", "cpu")
+    assert "out of memory" in frame.reason
 
 
 def test_a_grid_that_no_network_fits_uses_all_views():
