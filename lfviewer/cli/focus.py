@@ -139,6 +139,8 @@ def _focused(
 
     if focus is not None and at is not None:
         raise InputError("give either --focus or --at")
+    if focus is None and camera.all_in_focus and not any(camera.viewpoint):
+        return camera
     return replace(camera, focus=run(autofocus_job(lf, at, device)) if focus is None else focus)
 
 

@@ -67,7 +67,7 @@ class AllViews:
         """Whether `camera` needs depth on any scene: to widen the focus, or to be between views."""
         camera = self._within_grid(camera)
         row, col = np.add(self.lf.centre, camera.viewpoint)
-        on_a_view = row % 1 == 0 and col % 1 == 0 and self.lf.valid[int(row), int(col)]
+        on_a_view = row % 1 == 0 and col % 1 == 0 and bool(self.lf.valid[int(row), int(col)])
         openness = self._openness(camera)
         return (openness < 1 and not on_a_view) or (openness > 0 and camera.depth_of_field > 0)
 
@@ -136,7 +136,7 @@ class AllViews:
         layers = trace_layers(self._packed, camera, weights, pitch, shape, self._surfaces, sharp)
         rows, cols = np.nonzero(weights)
         shrink = self.lf.view_shape[1] / shape[1]
-        return compose(layers, shrink, (np.ptp(rows) > 0, np.ptp(cols) > 0))
+        return compose(layers, shrink, (len(set(rows)) > 1, len(set(cols)) > 1))
 
     def _every_second_view(self, weights: np.ndarray) -> np.ndarray:
         kept = np.s_[self.lf.centre[0] % 2 :: 2, self.lf.centre[1] % 2 :: 2]

@@ -4,6 +4,8 @@ The views missing between two neighbours would show the same surfaces, moved by 
 gap that their disparity gives. Their sum is therefore the known rays blurred across that gap.
 """
 
+from math import ceil, erfc, hypot
+
 import cv2
 import numpy as np
 
@@ -13,9 +15,9 @@ from lfviewer.focus.sampling import kernel
 Spread = tuple[bool, bool]
 """Whether the views lie apart vertically, and horizontally."""
 
-# A Gaussian of half the gap leaves under 1 % of the bands.
-_SIGMA_PER_GAP = 0.5
-_LEVEL_RATIO = 1.5
+_EDGE_SHARE = 0.4
+_LEVEL_RATIO = 1.4
+_CLOSE_ENOUGH = 1.02
 _TINY = np.float32(1e-20)
 _STAND_IN = np.float32(1e-3)
 
@@ -32,23 +34,29 @@ def _smoothed(layer: np.ndarray, shrink: float, spread: Spread) -> np.ndarray:
     present = weight > 0
     if not present.any():
         return sums
-    scale = _SIGMA_PER_GAP / shrink
-    sigma, widest, *_ = cv2.minMaxLoc(scale * gap / (weight + _TINY), present.view(np.uint8))
-    widest = min(widest, max(weight.shape) / 8)
-    sigma = min(max(sigma, 0.3), widest)
-    window = (2 * int(2 * widest) + 1,) * 2
-    wanted = scale * cv2.blur(gap, window) / (cv2.blur(weight, window) + 1e-9)
-    smooth = _blurred(sums, sigma, spread)
-    while sigma * _LEVEL_RATIO**0.3 < widest:
-        share = ((wanted / sigma - 1) / (_LEVEL_RATIO - 1)).clip(0, 1)
-        sigma *= _LEVEL_RATIO
-        cv2.blendLinear(smooth, _blurred(sums, sigma, spread), 1 - share, share, dst=smooth)
+    size, widest, *_ = cv2.minMaxLoc(gap / (shrink * weight + _TINY), present.view(np.uint8))
+    widest = min(widest, max(weight.shape) / 4)
+    size = min(max(size, 1), widest)
+    window = (2 * int(widest) + 1,) * 2
+    wanted = cv2.blur(gap, window) / (shrink * cv2.blur(weight, window) + 1e-9)
+    smooth = _blurred(sums, size, spread)
+    while size * _CLOSE_ENOUGH < widest:
+        share = ((wanted / size - 1) / (_LEVEL_RATIO - 1)).clip(0, 1)
+        size *= _LEVEL_RATIO
+        cv2.blendLinear(smooth, _blurred(sums, size, spread), 1 - share, share, dst=smooth)
     return smooth
 
 
-def _blurred(image: np.ndarray, sigma: float, spread: Spread) -> np.ndarray:
-    height, width = (2 * round(2.7 * sigma) + 1 if along else 1 for along in spread)
-    return cv2.GaussianBlur(image, (width, height), sigma)
+def _blurred(image: np.ndarray, size: float, spread: Spread) -> np.ndarray:
+    """A box of `size` closes the gaps exactly.
+
+    Its soft edge forgives errors in the depth, and rounds off the steps in a highlight's outline.
+    """
+    softness = hypot(_EDGE_SHARE * size, 0.4)
+    reach = ceil(size / 2 + 2 * softness)
+    taps = [erfc((abs(x) - size / 2) / softness) for x in range(-reach, reach + 1)]
+    down, across = (np.divide(taps, sum(taps)) if along else np.ones(1) for along in spread)
+    return cv2.sepFilter2D(image, -1, across, down)
 
 
 @kernel

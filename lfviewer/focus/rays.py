@@ -26,7 +26,7 @@ WEIGHT, GAP = 3, 4
 BANDING_STARTS, BANDING_IS_PLAIN = np.float32(2.25), np.float32(3)
 """Gaps, in pixels, between the copies of a point that neighbouring views give."""
 
-_ZERO, _HALF, _ONE = np.float32([0, 0.5, 1])
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _HIDDEN_WEIGHT = np.float32(1e-3)
 
 
@@ -65,12 +65,12 @@ def trace_layers(
     down, across = (2 * ys + 1) / height - 1, (2 * xs + 1) / width - 1
     foci = np.add.outer(camera.focus + camera.tilt[0] * down, camera.tilt[1] * across)
     used = np.argwhere(weights)
-    offsets = [lf.offset((row, col)) for row, col in used.tolist()]
-    parallax = np.array([displacement(1.0, offset) for offset in offsets], np.float32)
+    views = [(row, col) for row, col in used.tolist()]
+    parallax = np.array([displacement(1.0, lf.offset(view)) for view in views], np.float32)
     bends = parallax - np.array(displacement(1.0, camera.viewpoint), np.float32)
     if surfaces:
-        levels = surfaces.levels(used.tolist())
-        depth = _Depth(*np.float32([surfaces.far, surfaces.step, 1 / surfaces.scale]))
+        levels = surfaces.levels(views)
+        depth = _Depth(*np.array([surfaces.far, surfaces.step, 1 / surfaces.scale], np.float32))
     else:
         levels, depth, pitch = np.zeros((*lf.grid, 1, 1), np.uint8), _Depth(*[_ZERO] * 3), 0
     layers = np.zeros((3, 5, len(ys), len(xs)), np.float32)
