@@ -1,6 +1,8 @@
 """Arrays kept on disk by content, within a size bound."""
 
 import hashlib
+import shutil
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +14,9 @@ import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.locations import cache_folder
-from lfviewer.outputs import atomic_output
+from lfviewer.outputs import SCRATCH_PREFIX, atomic_output
+
+_ABANDONED_SECONDS = 600  # a draft this old was left by a killed process
 
 
 def content_key(*parts: np.ndarray | bytes | str) -> str:
@@ -55,6 +59,9 @@ class ArrayCache:
         return cache_folder(self.name) / f"{key}.npz"
 
     def _trim(self) -> None:
+        for draft in cache_folder(self.name).glob(f"{SCRATCH_PREFIX}*"):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(draft)
         entries = cache_folder(self.name).glob("*.npz")
         kept_bytes = 0
         for entry in sorted(entries, key=lambda path: path.stat().st_mtime_ns, reverse=True):

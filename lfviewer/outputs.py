@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 
 from lfviewer.errors import FileError, OutputExistsError
 
+SCRATCH_PREFIX = ".lfviewer-"
+
 
 def check_output(path: Path, *, overwrite: bool, source: Path | None = None) -> None:
     """Refuse, before long work, an output that cannot or may not be written, or holds `source`."""
@@ -36,7 +38,7 @@ def atomic_output(path: Path, *, overwrite: bool = False, folder: bool = False) 
     target = path.resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".lfviewer-", dir=target.parent) as scratch:
+        with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=target.parent) as scratch:
             draft = Path(scratch, path.name or target.name)
             if folder:
                 draft.mkdir()

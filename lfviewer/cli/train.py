@@ -21,6 +21,7 @@ app = typer.Typer(
 
 Steps = Annotated[int, typer.Option(help="Batches to train on.")]
 Scenes = Annotated[int, typer.Option(help="Scenes to generate.")]
+Held = Annotated[int, typer.Option(help="Further scenes, scored but never trained on.")]
 Textures = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Photographs to use as further textures.")
 ]
@@ -28,7 +29,7 @@ Captures = Annotated[
     list[Path] | None,
     typer.Option("--data", metavar="PATH", help="A light field of your own. May be repeated."),
 ]
-Start = Annotated[Path | None, typer.Option(metavar="WEIGHTS", help="Weights to fine-tune.")]
+Start = Annotated[Path | None, typer.Option(help="Weights to start from.")]
 
 
 @app.command()
@@ -36,9 +37,10 @@ def epinet(
     output: Output = Path("epinet.safetensors"),
     steps: Steps = 22000,
     scenes: Scenes = 984,
+    validation_scenes: Held = 16,
     textures: Textures = None,
     data: Captures = None,
-    start: Start = None,
+    weights: Start = None,
     published: Annotated[bool, typer.Option("--published", help="The paper's network.")] = False,
     device: Device = None,
     force: Force = False,
@@ -48,8 +50,11 @@ def epinet(
     from lfviewer.training.networks import Network, Run
 
     recipe = depth.published_recipe if published else depth.depth_recipe
-    network = Network(examples.depth_example, examples.captured_depth_examples, recipe, 16)
-    _train(network, Run(output, steps, scenes, textures, data or (), start, device, force))
+    network = Network(examples.depth_example, examples.captured_depth_examples, recipe)
+    _train(
+        network,
+        Run(output, steps, scenes, validation_scenes, textures, data or (), weights, device, force),
+    )
 
 
 @app.command()
@@ -57,9 +62,10 @@ def refocusnet(
     output: Output = Path("refocusnet.safetensors"),
     steps: Steps = 9000,
     scenes: Scenes = 192,
+    validation_scenes: Held = 8,
     textures: Textures = None,
     data: Captures = None,
-    start: Start = None,
+    weights: Start = None,
     layout: Annotated[str, typer.Option(help="rhombus, pair, square, eight or 3x3.")] = "rhombus",
     noisy: Annotated[
         float, typer.Option(min=0, max=1, help="Share of the patches that get heavy noise.")
@@ -76,8 +82,11 @@ def refocusnet(
     if layout not in PATTERNS:
         raise InputError(f"--layout takes {', '.join(PATTERNS)}, not {layout!r}")
     recipe = partial(refocus_recipe, layout=layout, noisy_share=noisy)
-    network = Network(examples.refocus_example, examples.captured_refocus_examples, recipe, 8)
-    _train(network, Run(output, steps, scenes, textures, data or (), start, device, force))
+    network = Network(examples.refocus_example, examples.captured_refocus_examples, recipe)
+    _train(
+        network,
+        Run(output, steps, scenes, validation_scenes, textures, data or (), weights, device, force),
+    )
 
 
 def _train(network: "Network", settings: "Run") -> None:

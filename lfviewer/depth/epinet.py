@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as fn
 from torch import Tensor, nn
 
-from lfviewer.depth.stacks import DIRECTIONS, RUNGS
+from lfviewer.depth.stacks import DIRECTIONS, RUNGS, SLOTS
 from lfviewer.pixels import LUMA
 
 WIDTHS = (16, 32, 48, 64)
@@ -32,6 +32,14 @@ class Verdict(NamedTuple):
     precision: Tensor
 
 
+class Answer(NamedTuple):
+    """Per pixel: its disparity, the chance that this is the right surface, and that it is exact."""
+
+    disparity: Tensor
+    belief: Tensor
+    confidence: Tensor
+
+
 class Streams(nn.Module):
     """The four streams at one size, merged with what the reference picture shows."""
 
@@ -39,25 +47,25 @@ class Streams(nn.Module):
         super().__init__()
         shape = len(DIRECTIONS), _CUES, len(RUNGS), _STREAM_WIDTH
         self.weight = nn.Parameter(torch.randn(shape) / (_CUES * len(RUNGS)) ** 0.5)
-        self.bias = nn.Parameter(torch.zeros(len(DIRECTIONS) * _STREAM_WIDTH))
+        self.bias = nn.Linear(len(SLOTS), len(DIRECTIONS) * _STREAM_WIDTH)
         self.merge = nn.Conv2d(len(DIRECTIONS) * _STREAM_WIDTH, width, 1, bias=False)
         self.guide = nn.Sequential(
             nn.Conv2d(8, 16, 3, padding=1), nn.ReLU(), nn.Conv2d(16, width, 3, padding=1)
         )
 
     def forward(
-        self, differences: Tensor, smooth: Tensor, colour: Tensor, directions: Tensor
+        self, differences: Tensor, smooth: Tensor, colour: Tensor, bearings: Tensor
     ) -> Tensor:
         """`smooth` is a smaller copy of `differences`."""
         with torch.autocast(colour.device.type, enabled=False):
-            guide, contrast, slope = _describe(colour, directions)
+            guide, contrast, slope = _describe(colour, bearings)
         contrast, slope = contrast.to(differences.dtype), slope.to(differences.dtype)
         guide = self.guide(guide.contiguous(memory_format=torch.channels_last))
         batch, _, _, height, width = differences.shape
         # One block-diagonal product runs the four streams faster than four small ones.
         weight = torch.cat([torch.block_diag(*cue) for cue in self.weight.unbind(1)])
         weight = weight.to(differences.dtype).expand(batch, -1, -1)
-        bias = self.bias.to(differences.dtype)
+        bias = self.bias(bearings[:, None, :, 2] / 4)
         merged = []
         for shear in range(differences.shape[1]):  # one at a time stays in the cache
             difference, cues = differences[:, shear], []
@@ -78,7 +86,7 @@ def _without(planes: Tensor, smaller: Tensor) -> Tensor:
     return (planes.unflatten(-2, (-1, factor)) - wide[..., None, :]).flatten(-3, -2)
 
 
-def _describe(colour: Tensor, directions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _describe(colour: Tensor, bearings: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The reference picture as a guide, its local contrast, and its slope towards each view."""
     padded = fn.pad(colour, (2, 2, 2, 2), mode="replicate")
     grey = sum(share * padded[:, k : k + 1] for k, share in enumerate(LUMA.tolist()))
@@ -92,7 +100,7 @@ def _describe(colour: Tensor, directions: Tensor) -> tuple[Tensor, Tensor, Tenso
     detail = fn.softsign((colour - _box_mean(padded[..., 1:-1, 1:-1])) / contrast * 2)
     tone = colour.mean(1, keepdim=True)
     guide = torch.cat([detail, gradient, contrast.log() / 2 + 2, tone, colour[:, :1] - tone], 1)
-    return guide, contrast, 1.5 * torch.einsum("bvk,bkhw->bvhw", directions, gradient)
+    return guide, contrast, 1.5 * torch.einsum("bvk,bkhw->bvhw", bearings[..., :2], gradient)
 
 
 def _box_mean(planes: Tensor) -> Tensor:
@@ -139,17 +147,17 @@ class Epinet(nn.Module):
         self.head = nn.Conv2d(WIDTHS[0], len(Verdict._fields), 1)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, differences: Tensor, colour: Tensor, directions: Tensor) -> Verdict:
+    def forward(self, differences: Tensor, colour: Tensor, bearings: Tensor) -> Verdict:
         """Judge (batch, shears, 32, height, width) differences from the reference view.
 
-        `colour` is that view, (batch, 3, height, width), and `directions` holds the (batch, 32, 2)
-        unit vectors to each slot's view. Height and width are multiples of `SIZE_MULTIPLE`.
+        `colour` is that view, (batch, 3, height, width), and `bearings`, (batch, 32, 3), tell
+        where each slot's view lies. Height and width are multiples of `SIZE_MULTIPLE`.
         """
         batch = len(colour)
         sizes = [differences]
         for _ in self.down:
             sizes.append(_halved(sizes[-1]))
-        features = self.streams[0](differences, sizes[2], colour, directions)
+        features = self.streams[0](differences, sizes[2], colour, bearings)
         features = self.stem(features.relu_()).relu_()
         skips = []
         for level, (down, encode) in enumerate(zip(self.down, self.encode, strict=True), 1):
@@ -157,7 +165,7 @@ class Epinet(nn.Module):
             features = down(features)
             if level < len(self.streams):
                 colour = _halved(colour)
-                features += self.streams[level](sizes[level], sizes[-1], colour, directions)
+                features += self.streams[level](sizes[level], sizes[-1], colour, bearings)
             features = encode(features.relu_(), batch)
         for block in self.bottom:
             features = block(features, batch)
@@ -168,8 +176,8 @@ class Epinet(nn.Module):
         return Verdict(4 * presence, offset, precision)
 
 
-def read_verdict(verdict: Verdict, shears: Tensor) -> tuple[Tensor, Tensor]:
-    """Each pixel's disparity, in shears, and its confidence. `shears` is (batch, shears)."""
+def read_verdict(verdict: Verdict, shears: Tensor) -> Answer:
+    """The best answer among (batch, shears) `shears`, with disparity counted in shears."""
     answers = verdict.offset + shears[..., None, None]
     belief = verdict.presence.softmax(1)
     # Neighbouring shears that see the same surface vote together.
@@ -179,4 +187,7 @@ def read_verdict(verdict: Verdict, shears: Tensor) -> tuple[Tensor, Tensor]:
     support[:, :-1] += belief.detach()[:, 1:] * agree
     winner = answers.gather(1, support.max(1, keepdim=True).indices)
     votes = belief * ((answers - winner).abs() < 0.5)
-    return (votes * answers).sum(1) / votes.sum(1), (votes * verdict.precision.sigmoid()).sum(1)
+    share = votes.sum(1)
+    return Answer(
+        (votes * answers).sum(1) / share, share, (votes * verdict.precision.sigmoid()).sum(1)
+    )

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from lfviewer.cache import ArrayCache, content_key
 from lfviewer.depth.epinet import Epinet
+from lfviewer.depth.filling import fill_doubts
 from lfviewer.depth.published import PublishedEpinet, published_job
 from lfviewer.depth.stacks import SLOTS, Star, Step
 from lfviewer.depth.sweep import Plan, make_plan, padded_shape, shears_near, sweep_job
@@ -36,7 +37,7 @@ _SURE = 0.3
 
 @dataclass(frozen=True)
 class DepthMap:
-    """Both are float32 (height, width). Confidence, 0..1, is the chance of being within 0.07."""
+    """Both are float32 (height, width). Confidence, 0..1, is the chance of being right."""
 
     disparity: np.ndarray
     confidence: np.ndarray
@@ -134,8 +135,9 @@ def _map_job(
 ) -> Job[DepthMap]:
     device = next(model.parameters()).device
     tensors = {step: torch.from_numpy(plane).to(device) for step, plane in planes.items()}
-    maps = yield from sweep_job(model, tensors, torch.from_numpy(colour).to(device), plan)
-    return DepthMap(*(part.cpu().contiguous().numpy() for part in maps))
+    answer = yield from sweep_job(model, tensors, torch.from_numpy(colour).to(device), plan)
+    disparity, belief, confidence = (part.cpu().contiguous().numpy() for part in answer)
+    return DepthMap(fill_doubts(disparity, belief, colour.transpose(1, 2, 0)), confidence)
 
 
 def _coarse_job(

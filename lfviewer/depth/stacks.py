@@ -30,15 +30,26 @@ class Star:
         """The disparity between neighbouring shears: half a pixel for each rung."""
         return 0.5 / self.scale
 
+    def bearings(self) -> np.ndarray:
+        """(32, 3): the unit vector to each slot's view, and log2 of its distance ÷ the slot's."""
+        steps = np.array(self.steps)
+        ratio = np.abs(steps).max(1) / (self.scale * np.abs(SLOTS).max(1))
+        return np.column_stack([steps / np.linalg.norm(steps, axis=1)[:, None], np.log2(ratio)])
+
     def shears(self, far: float, near: float) -> list[int]:
         """The shears that bracket a range of disparity."""
         return list(range(math.floor(far / self.shear_step), math.ceil(near / self.shear_step) + 1))
 
 
-def widest_scale(steps: Collection[Step]) -> float:
-    """The largest scale that these views fill. A power of two keeps the shifts to half pixels."""
-    reach = max(max(abs(row), abs(col)) for row, col in steps)
-    return 2.0 ** math.floor(math.log2(reach / 3.5))
+def choose_stars(steps: Collection[Step]) -> list[Star]:
+    """The stars that these views fill: from the most precise, to the one that searches furthest.
+
+    Scales are powers of two, which keeps a regular grid's shifts to whole and half pixels.
+    """
+    rings = [max(abs(row), abs(col)) for row, col in steps]
+    largest = math.floor(math.log2(max(max(rings) / 3.5, min(rings))))
+    smallest = math.ceil(math.log2(min(rings) / 4))
+    return [choose_star(steps, 2.0**power) for power in range(largest, smallest - 1, -1)]
 
 
 def choose_star(steps: Collection[Step], scale: float) -> Star:
@@ -60,15 +71,17 @@ class ShearedStacks:
             step: ShiftablePlane(planes[step], step, reach * star.shear_step)
             for step in set(star.steps)
         }
-        steps = self.reference.new_tensor(star.steps)
-        self.directions = steps / steps.norm(dim=1, keepdim=True)
-
-    def differences(self, shear: int, window: Window) -> torch.Tensor:
-        """(32, height, width): each slot's view at `shear`, less the reference."""
-        disparity = shear * self.star.shear_step
-        aligned = [self._planes[step].aligned(disparity, window) for step in self.star.steps]
-        return torch.stack(aligned).sub_(self.reference[window])
+        self.bearings = self.reference.new_tensor(star.bearings())
 
     def volume(self, shears: Sequence[int], window: Window, dtype: torch.dtype) -> torch.Tensor:
-        """(shears, 32, height, width). Differences are small, so half precision holds them."""
-        return torch.stack([self.differences(shear, window).to(dtype) for shear in shears])
+        """(shears, 32, height, width): each slot's view at each shear, less the reference.
+
+        Differences are small, so half precision holds them.
+        """
+        reference = self.reference[window]
+        volume = reference.new_empty(len(shears), len(SLOTS), *reference.shape, dtype=dtype)
+        for index, shear in enumerate(shears):
+            disparity = shear * self.star.shear_step
+            aligned = [self._planes[step].aligned(disparity, window) for step in self.star.steps]
+            volume[index] = torch.stack(aligned).sub_(reference)
+        return volume

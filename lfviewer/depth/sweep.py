@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as fn
 from torch import Tensor
 
-from lfviewer.depth.epinet import SIZE_MULTIPLE, Epinet, read_verdict
+from lfviewer.depth.epinet import SIZE_MULTIPLE, Answer, Epinet, read_verdict
 from lfviewer.depth.stacks import ShearedStacks, Star, Step
 from lfviewer.depth.tiles import Tile, cover
 from lfviewer.devices import fast_dtype
@@ -50,8 +50,8 @@ def make_plan(
 
 def sweep_job(
     model: Epinet, planes: Mapping[Step, Tensor], colour: Tensor, plan: Plan
-) -> Job[tuple[Tensor, Tensor]]:
-    """Disparity and confidence, from grey `planes` and the reference's (3, H, W) colours."""
+) -> Job[Answer]:
+    """The reference view's answer, from grey `planes` and its (3, H, W) colours."""
     height, width = colour.shape[1:]
     shape = padded_shape(colour.shape)
     padding = (0, shape[1] - width, 0, shape[0] - height)
@@ -61,19 +61,19 @@ def sweep_job(
     reach = max(abs(shear) for _, shears in plan.tiles for shear in shears)
     stacks = ShearedStacks(planes, plan.star, reach)
     dtype = fast_dtype(colour.device)
-    disparity, confidence, total = (colour.new_zeros(shape) for _ in range(3))
+    disparity, chances, total = (colour.new_zeros(*n, *shape) for n in ((), (2,), ()))
     for done, (tile, shears) in enumerate(plan.tiles, 1):
         volume = stacks.volume(shears, tile.window, dtype)
         with torch.autocast(colour.device.type, dtype, enabled=dtype != torch.float32):
-            verdict = model(volume[None], colour[None, :, *tile.window], stacks.directions[None])
-        answer, certainty = read_verdict(verdict, colour.new_tensor([shears]))
+            verdict = model(volume[None], colour[None, :, *tile.window], stacks.bearings[None])
+        answer = read_verdict(verdict, colour.new_tensor([shears]))
         weight = torch.from_numpy(tile.weight).to(colour.device)
-        _merge(disparity[tile.window], total[tile.window], answer[0], weight)
-        confidence[tile.window] += certainty[0].detach() * weight
+        _merge(disparity[tile.window], total[tile.window], answer.disparity[0], weight)
+        chances[:, *tile.window] += torch.cat([answer.belief, answer.confidence]).detach() * weight
         total[tile.window] += weight
         yield Progress("Estimating depth", done / len(plan.tiles))
     disparity = disparity * plan.star.shear_step
-    return disparity[:height, :width], (confidence / total)[:height, :width]
+    return Answer(disparity[:height, :width], *(chances / total)[:, :height, :width])
 
 
 def _merge(merged: Tensor, merged_weight: Tensor, answer: Tensor, weight: Tensor) -> None:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from lfviewer.depth.exposure import gain_map, with_gain
-from lfviewer.depth.stacks import Star, Step, choose_star, widest_scale
+from lfviewer.depth.stacks import Star, Step, choose_stars
 from lfviewer.geometry.range import steps_from
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_float, to_grey
@@ -16,13 +16,7 @@ class ReferenceViews:
     def __init__(self, lf: LightField) -> None:
         self.lf = lf
         self.reference = lf.nearest_valid(*lf.centre)
-        steps = steps_from(lf, self.reference)
-        closest = min(max(map(abs, step)) for step in steps)
-        scales = [widest_scale(steps)]
-        while scales[-1] * 4 >= 2 * closest:
-            scales.append(scales[-1] / 2)
-        self.stars = [choose_star(steps, scale) for scale in scales]
-        """From the widest, which is the most precise, to the closest, which reaches furthest."""
+        self.stars = choose_stars(steps_from(lf, self.reference))
         self._resized: dict[tuple[Step, tuple[int, ...]], np.ndarray] = {}
 
     def _view(self, step: Step) -> np.ndarray:

@@ -24,10 +24,14 @@ def pack(planes: Tensor) -> Tensor:
     return split.transpose(3, 4).flatten(4)
 
 
-def unpack(cells: Tensor) -> Tensor:
-    """(batch, height, width, 3) from (batch, rows, cols, 4, 4 × 3)."""
-    batch, rows, cols = cells.shape[:3]
-    return cells.transpose(2, 3).reshape(batch, rows * CELL, cols * CELL, 3)
+def unpack(cells: Tensor, colours: Tensor) -> Tensor:
+    """(batch, height, width, 3) from three planes, each of which adds its row of `colours`."""
+    batch, _, rows, cols, _ = cells.shape
+    # One wide product mixes and interleaves the colours faster than a 3×3 one and a copy.
+    pixels = torch.eye(CELL_PIXELS, device=cells.device)
+    mixing = torch.einsum("pc,ij->pijc", colours, pixels).reshape(3 * CELL_PIXELS, -1)
+    mixed = (torch.cat(cells.unbind(1), -1) @ mixing).view(batch, rows, cols, CELL, CELL * 3)
+    return mixed.transpose(2, 3).reshape(batch, rows * CELL, cols * CELL, 3)
 
 
 class Filters(nn.Module):

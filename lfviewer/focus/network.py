@@ -19,9 +19,6 @@ from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_float
 from lfviewer.weights import load_weights, shipped_weights
 
-NOISY = 0.02
-"""From this deviation on, views are denoised as they are refocused."""
-
 
 class NetworkRenderer:
     """Keeps the few views that the network reads on `device`. Use it from one thread at a time."""
@@ -38,8 +35,9 @@ class NetworkRenderer:
         self.layout, self.views = layout, list(layout.views)
         self.device = pick_device(device)
         pictures = [lf.views[view] for view in self.views]
-        level = noise_level(pictures)
-        self.noise = level if level >= NOISY else 0.0
+        across = min(2, len(pictures) - 1)  # in every pattern, in line with the first view
+        apart = np.subtract(self.views[across], self.views[0]).tolist()
+        self.noise = noise_level(pictures[0], pictures[across], apart)
         self._offsets = [lf.offset(view) for view in self.views]
         self._aperture = np.argwhere(lf.disc(layout.radius)) - lf.centre
         self._model = RefocusNet(len(self.views))

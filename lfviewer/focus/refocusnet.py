@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from lfviewer.devices import fast_dtype
 from lfviewer.focus import cells
-from lfviewer.focus.cells import CELL, CELL_PIXELS
+from lfviewer.focus.cells import CELL_PIXELS
 from lfviewer.geometry.warping import Offset, displacement
 
 _WIDTHS = (32, 48, 64, 64)
@@ -34,7 +34,7 @@ class RefocusNet(nn.Module):
         self.body = _PublishedBody(views) if published else _CompactBody(views)
 
     def forward(self, views: Tensor, conditions: Tensor) -> Tensor:
-        """(batch, height, width, 3). The compact network needs sides that `CELL` divides."""
+        """(batch, height, width, 3). The compact network needs sides that 4 divides."""
         return self.body(views, conditions)
 
 
@@ -143,8 +143,7 @@ class _CompactBody(nn.Module):
             change, band_gates = self._steer(inputs.permute(0, 3, 1, 2), detail, conditions)
         bands = levels.diff(dim=1) * band_gates.unflatten(1, (_BANDS, 3))
         picture = self.pyramid.enlarge(bands.sum(1)).add_(mean).add_(change.float())
-        rgb = picture.flatten(2).mT @ self.colours
-        return cells.unpack(rgb.view(batch, height // CELL, width // CELL, CELL, CELL * 3))
+        return cells.unpack(picture, self.colours)
 
     def _steer(self, inputs: Tensor, detail: Tensor, conditions: Tensor) -> tuple[Tensor, Tensor]:
         """What to add to the mean's fine detail, and the share of each coarse band to take away."""
@@ -152,7 +151,7 @@ class _CompactBody(nn.Module):
         cues = torch.cat([cues, self.spread(cues)], 1)
         strengths = cues.abs().mul_(_CONTRAST_GAIN).log1p_()
         features = self.judge(strengths, self.conditions(conditions)[..., None, None])
-        flat = features.permute(0, 2, 3, 1).flatten(1, 2)[:, None]
+        flat = features.permute(0, 2, 3, 1).flatten(1, 2)[:, None].repeat(1, 3, 1, 1)
         gates = [(flat @ gate).view(detail.shape) for gate in self.filter_gates]
         change = detail * gates[0]
         for gate, filtered in zip(gates[1:], self.filters(detail), strict=True):

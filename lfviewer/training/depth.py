@@ -11,12 +11,19 @@ from torch import Tensor
 
 from lfviewer.depth.epinet import Epinet, Verdict, read_verdict
 from lfviewer.depth.published import BORDER, PublishedEpinet
-from lfviewer.depth.stacks import ShearedStacks, Star, choose_star, widest_scale
+from lfviewer.depth.stacks import SLOTS, ShearedStacks, Star, choose_star
 from lfviewer.devices import fast_dtype
 from lfviewer.pixels import LUMA, to_float
 from lfviewer.scenes.generator import log_uniform
 from lfviewer.training.examples import STAR, Example
-from lfviewer.training.imperfections import Noise, sheen, turned, turned_step, uneven_gain
+from lfviewer.training.imperfections import (
+    Noise,
+    misaligned,
+    sheen,
+    turned,
+    turned_step,
+    uneven_gain,
+)
 from lfviewer.training.loop import Recipe
 
 _PATCH = 64
@@ -25,18 +32,18 @@ _BATCH = 4
 _SHEARS = 6
 _GOOD_OFFSET = 0.14  # in shears: the 0.07 px of the HCI benchmark, on a 9×9 grid
 
-# Other grids, cut from the 9×9 star: which views each keeps, and how often it is drawn.
+# Other grids, cut from the 9×9 star: the steps along each axis, the spacings, and their share.
 _GRIDS = (
-    (lambda r, c: True, 0.8),
-    (lambda r, c: r * r + c * c <= 18, 0.03),  # a Lytro's round aperture
-    (lambda r, c: r % 2 == c % 2 == 0, 0.04),  # 5×5
-    (lambda r, c: r % 4 == c % 4 == 0, 0.04),  # 3×3
-    (lambda r, c: r % 4 == c % 4 == 0 and max(r, c) <= 0, 0.03),  # 2×2
-    (lambda r, c: max(r, c) <= 2 and r % 2 == c % 2 == 0, 0.01),  # 4×4
-    (lambda r, c: r == 0, 0.02),
-    (lambda r, c: c == 0, 0.01),
-    (lambda r, c: (r, c) in ((0, -4), (-4, 0)), 0.005),
-    (lambda r, c: (r, c) == (0, -4), 0.015),  # a stereo pair
+    (range(-4, 5), range(-4, 5), (1,), 0.75),
+    (range(-3, 4), range(-3, 4), (1,), 0.03),
+    (range(-2, 3), range(-2, 3), (1, 2), 0.05),
+    (range(-2, 2), range(-2, 2), (1, 2), 0.02),
+    (range(-1, 2), range(-1, 2), (1, 2, 4), 0.06),
+    (range(-1, 1), range(-1, 1), (1, 2, 4), 0.035),
+    ((0,), range(-4, 5), (1,), 0.015),
+    (range(-4, 5), (0,), (1,), 0.01),
+    ((0,), range(-1, 2), (1, 2, 4), 0.01),
+    ((0,), range(-1, 1), (1, 2, 4), 0.02),
 )
 
 
@@ -61,7 +68,7 @@ def depth_recipe(
             whole = _whole(np.random.default_rng(seed), example, noise, dtype)
             verdict, shears, truth = judge([whole])
             errors.append((read_verdict(verdict, shears)[0] - truth).flatten())
-        return _scores(torch.cat(errors) * _star(0).shear_step)
+        return _scores(torch.cat(errors) * _star().shear_step)
 
     return Recipe(model, loss, steps, 4e-3, validate)
 
@@ -77,7 +84,7 @@ def published_recipe(
         patches = [_patch(rng, e, noise, torch.float32, sheared=False) for e in examples]
         differences, colour, _, _, truth = _batch(patches, device)
         reference = torch.einsum("bchw,c->bhw", colour, colour.new_tensor(LUMA))[:, None]
-        truth = truth[:, BORDER:-BORDER, BORDER:-BORDER] * _star(0).shear_step
+        truth = truth[:, BORDER:-BORDER, BORDER:-BORDER] * _star().shear_step
         return model(differences[:, 0] + reference, reference) - truth
 
     def loss(rng: np.random.Generator) -> Tensor:
@@ -117,9 +124,15 @@ def _loss(verdict: Verdict, shears: Tensor, truth: Tensor) -> Tensor:
 
 
 @cache
-def _star(grid: int) -> Star:
-    steps = [step for step in STAR if step != (0, 0) and _GRIDS[grid][0](*step)]
-    return choose_star(steps, widest_scale(steps))
+def _star(grid: int = 0, spacing: int = 1) -> Star:
+    rows, cols, *_ = _GRIDS[grid]
+    steps = {(row * spacing, col * spacing) for row in rows for col in cols}
+    return choose_star(steps & set(SLOTS), 1)
+
+
+def _some_star(rng: np.random.Generator) -> Star:
+    grid = int(rng.choice(len(_GRIDS), p=[share for *_, share in _GRIDS]))
+    return _star(grid, int(rng.choice(_GRIDS[grid][2])))
 
 
 def _patch(
@@ -150,7 +163,7 @@ def _patch(
     window = (slice(top, top + _PATCH), slice(left, left + _PATCH))
     planes, colour = _photographed(rng, to_float(star), to_float(colour), noise)
     by_step = {turned_step(s, symmetry): p for s, p in zip(STAR, planes, strict=True)}
-    grid = _star(rng.choice(len(_GRIDS), p=[share for _, share in _GRIDS]) if sheared else 0)
+    grid = _some_star(rng) if sheared else _star()
     truth = truth[window] / grid.shear_step
     shears = _some_shears(rng, truth) if sheared else [0]
     return _inputs(by_step, colour, grid, shears, window, truth, dtype)
@@ -162,7 +175,7 @@ def _whole(
     colour = to_float(example["centre"].transpose(2, 0, 1))
     planes, colour = _photographed(rng, to_float(example["star"]), colour, noise)
     window = tuple(slice(0, size // 8 * 8) for size in colour.shape[1:])
-    truth, grid = example["disparity"][window], _star(0)
+    truth, grid = example["disparity"][window], _star()
     shears = grid.shears(truth.min(), truth.max())
     by_step = dict(zip(STAR, planes, strict=True))
     return _inputs(
@@ -183,7 +196,7 @@ def _inputs(
     stacks = ShearedStacks(tensors, star, max(map(abs, shears)))
     picture = torch.from_numpy(colour[:, window[0], window[1]])
     volume = stacks.volume(shears, window, dtype)
-    return volume, picture, stacks.directions, torch.tensor(shears), torch.from_numpy(truth)
+    return volume, picture, stacks.bearings, torch.tensor(shears), torch.from_numpy(truth)
 
 
 def _some_shears(rng: np.random.Generator, truth: np.ndarray) -> list[int]:
@@ -206,13 +219,15 @@ def _photographed(
     """The grey views and the reference's colours, as some camera or renderer would give them."""
     reference, shape = STAR.index((0, 0)), planes.shape[1:]
     chroma = colour - planes[reference]
-    exposure = log_uniform(rng, 0.35, 1.2)
+    exposure = log_uniform(rng, 0.3, 1.2) if rng.random() < 0.93 else rng.uniform(1.2, 2.5)
     planes = np.ascontiguousarray(planes) * np.float32(exposure)
     is_camera = rng.random() < 0.3
     if is_camera:
         softness = rng.uniform(0.3, 0.9)
         planes = np.stack([cv2.GaussianBlur(plane, (5, 5), softness) for plane in planes])
         planes *= uneven_gain(rng, len(planes), shape)
+        if rng.random() < 0.4:
+            planes = misaligned(rng, planes, reference)
     if rng.random() < 0.55:
         planes = np.maximum(planes + sheen(rng, STAR, shape), 0)
     deviation = log_uniform(rng, 0.002, 0.03) if is_camera else log_uniform(rng, 0.0008, 0.01)
@@ -221,8 +236,9 @@ def _photographed(
     if rng.random() < 0.2:  # a pattern fixed to the sensor, or a renderer's repeated seed
         specks += noise.planes(rng, 1, shape, grain) * np.float32(rng.uniform(0, 0.8))
     if rng.random() < 0.5:
-        specks *= np.sqrt(planes / (planes.mean() + 1e-4))
+        specks *= np.sqrt(np.abs(planes) / (planes.mean() + 1e-4))
     planes += specks * np.float32(deviation)
     chroma *= exposure * rng.uniform(0, 1.3)
     chroma += noise.planes(rng, 3, shape, grain) * np.float32(deviation * rng.uniform(0, 1))
-    return planes, planes[reference] + chroma
+    planes.clip(0, 1, out=planes)
+    return planes, (planes[reference] + chroma).clip(0, 1)

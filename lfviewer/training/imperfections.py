@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from lfviewer.geometry.warping import shift_view
 from lfviewer.scenes.generator import log_uniform
 
 _NOISE_SIZE = 512
@@ -32,6 +33,14 @@ def uneven_gain(rng: np.random.Generator, count: int, shape: tuple[int, ...]) ->
     level, down, right = rng.normal(0, log_uniform(rng, 0.001, 0.015), (3, count, 1, 1))
     y, x = (np.linspace(-0.5, 0.5, size) for size in shape)
     return (1 + level + down * y[:, None]).astype(np.float32) + (right * x).astype(np.float32)
+
+
+def misaligned(rng: np.random.Generator, planes: np.ndarray, reference: int) -> np.ndarray:
+    """`planes`, all but the reference a little out of place, as in an array of cameras."""
+    errors = rng.normal(0, log_uniform(rng, 0.05, 0.5), (len(planes), 2))
+    errors[reference] = 0
+    moved = zip(planes, errors.tolist(), strict=True)
+    return np.stack([shift_view(plane, error, 1.0, cv2.INTER_CUBIC) for plane, error in moved])
 
 
 def sheen(

@@ -30,7 +30,6 @@ class Network:
     from_scene: Maker
     from_capture: Callable[[LightField], list[Example]]
     recipe: Callable[[Sequence[Example], Sequence[Example], int, torch.device], Recipe]
-    validation_scenes: int
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,7 @@ class Run:
     output: Path
     steps: int
     scenes: int
+    validation_scenes: int
     textures: Path | None = None
     captures: Sequence[Path] = ()
     start: Path | None = None
@@ -54,8 +54,8 @@ class Run:
 def train_job(network: Network, run: Run) -> Job[None]:
     """Train and write `run.output`. Started again after a stop, it goes on from its checkpoint."""
     check_output(run.output, overwrite=run.overwrite)
-    if run.steps < 1 or not (run.scenes > 0 or run.captures):
-        raise InputError("training needs at least one step, and one scene or capture")
+    if min(run.steps, run.validation_scenes) < 1 or not (run.scenes > 0 or run.captures):
+        raise InputError("training needs a step, a validation scene, and a scene or capture")
     photos = _photographs(run.textures) if run.textures else []
     with _process_group(pick_device(run.device)) as (device, rank, processes):
         training: list[Example] = []
@@ -65,7 +65,7 @@ def train_job(network: Network, run: Run) -> Job[None]:
                 training += network.from_capture(lf)
             except InputError as error:
                 raise FileError(path, str(error)) from error
-        held = network.validation_scenes
+        held = run.validation_scenes
         seeds = range(held, held + run.scenes)
         share = seeds[rank::processes] or seeds
         training += yield from generated_examples_job(network.from_scene, share, photos)

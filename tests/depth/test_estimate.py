@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+import torch
+
+import lfviewer
+from lfviewer.depth import sweep
+from lfviewer.depth.estimate import CoarseDepth, depth_job, differentiable_disparity
+from lfviewer.depth.published import PublishedEpinet
+from lfviewer.errors import FileError, InputError
+from lfviewer.jobs import finish
+from lfviewer.lightfield import LightField
+from lfviewer.pixels import to_float, to_integer
+from lfviewer.scenes import random_light_field
+from lfviewer.scores import depth_scores
+from lfviewer.weights import shipped_weights
+from tests.synthetic import card_scene
+
+
+def share_within(disparity, truth, tolerance):
+    return (np.abs(disparity - truth) <= tolerance).mean()
+
+
+@pytest.mark.parametrize(("name", "most"), [("cotton", (0.45, 1.3)), ("antinous", (10, 14))])
+def test_benchmark_scenes(real, name, most):
+    lf = real(f"hci/{name}")
+    scores = depth_scores(lfviewer.estimate_depth(lf), lf.ground_truth)
+    assert scores[0] <= most[0]
+    assert scores[1] <= most[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "near", "far"),
+    [
+        ("lytro/illum_dinosaur", (np.s_[190:215, 45:90], 1.3), (np.s_[40:110, 70:170], 0.1)),
+        ("arrays/lego_knights", (np.s_[240:252, 20:240], 0.8), (np.s_[10:50, 20:240], -1.0)),
+    ],
+)
+def test_real_captures_have_the_depths_that_optical_flow_finds(real, name, near, far):
+    disparity = lfviewer.estimate_depth(real(name))
+    for area, expected in (near, far):
+        assert np.median(disparity[area]) == pytest.approx(expected, abs=0.25)
+
+
+def test_the_map_is_whole_and_confident_where_it_is_right(device):
+    lf = card_scene(shape=(61, 83), near=1.2, far=-0.7)
+    depth = finish(depth_job(lf, device=device, cached=False))
+    assert depth.disparity.shape == depth.confidence.shape == (61, 83)
+    assert depth.disparity.dtype == np.float32
+    right = np.abs(depth.disparity - lf.ground_truth) < 0.07
+    assert right.mean() > 0.95
+    assert 0 <= depth.confidence.min() < 0.8 < np.median(depth.confidence[right]) <= 1
+
+
+@pytest.mark.parametrize(
+    "grid", [(1, 2), (2, 2), (3, 3), (1, 9), (7, 1), (4, 4), (5, 7), (10, 10), (17, 17)]
+)
+def test_every_grid(grid):
+    lf = card_scene(grid, near=0.9, far=-0.6)
+    assert share_within(lfviewer.estimate_depth(lf), lf.ground_truth, 0.15) > 0.88
+
+
+def test_the_rhombus_gives_the_missing_centres_map():
+    lf = card_scene(near=1.5, far=-0.5)
+    valid = np.zeros((9, 9), bool)
+    valid[[4, 2, 4, 6], [2, 4, 6, 4]] = True
+    disparity = lfviewer.estimate_depth(LightField(lf.views, valid))
+    assert share_within(disparity, lf.ground_truth, 0.2) > 0.92
+
+
+def test_invalid_views_are_not_read():
+    lf = card_scene()
+    valid = lf.disc(3)
+    spoilt = np.where(valid[..., None, None, None], lf.views, 0).astype(np.uint8)
+    maps = [finish(depth_job(LightField(v, valid), cached=False)) for v in (lf.views, spoilt)]
+    assert np.array_equal(maps[0].disparity, maps[1].disparity)
+
+
+@pytest.mark.parametrize("span", [(-20, 20), (14, 20)])
+def test_twenty_pixels_a_view(span):
+    lf = random_light_field(100_001, (5, 5), (256, 256), span)
+    assert share_within(lfviewer.estimate_depth(lf), lf.ground_truth, 0.5) > 0.75
+
+
+def test_vignetting_colour_shifts_and_noise():
+    lf, rng = card_scene(shape=(96, 96)), np.random.default_rng(0)
+    rows, cols = np.indices((9, 9)) - 4
+    gain = (1 - (rows**2 + cols**2) / 80)[..., None] * rng.normal(1, 0.03, (9, 9, 3))
+    views = to_float(lf.views) * gain[:, :, None, None] + rng.normal(0, 0.02, lf.views.shape)
+    disparity = lfviewer.estimate_depth(LightField(to_integer(views)))
+    assert share_within(disparity, lf.ground_truth, 0.07) > 0.92
+
+
+def test_tiles_leave_no_seams(monkeypatch):
+    lf = card_scene(shape=(160, 200))
+    whole = finish(depth_job(lf, cached=False)).disparity
+    monkeypatch.setattr(sweep, "_DEFAULT_VOLUME", 2**16)
+    records = []
+    tiled = finish(depth_job(lf, device="cpu", cached=False), records.append).disparity
+    assert len(records) > 8
+    assert share_within(tiled, whole, 0.03) > 0.995
+
+
+def test_a_coarse_map_comes_first_and_the_cache_follows_content():
+    lf = card_scene(seed=5)
+
+    def coarse_maps(field):
+        records = []
+        finish(depth_job(field), records.append)
+        return [r.depth.disparity for r in records if isinstance(r, CoarseDepth)]
+
+    (first,) = coarse_maps(lf)
+    assert share_within(first, lf.ground_truth, 0.3) > 0.8
+    assert not coarse_maps(LightField(lf.views.copy()))
+    changed = lf.views.copy()
+    changed[0, 0, 3, 3] ^= 1
+    assert coarse_maps(LightField(changed))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 40), (40, 40)])
+def test_blank_and_tiny_fields_give_finite_maps(shape):
+    disparity = lfviewer.estimate_depth(LightField(np.zeros((3, 3, *shape, 3), np.uint16)))
+    assert disparity.shape == shape
+    assert np.isfinite(disparity).all()
+
+
+def test_one_view_is_refused():
+    with pytest.raises(InputError, match="two valid views"):
+        lfviewer.estimate_depth(card_scene((1, 1)))
+
+
+def test_wrong_weights_are_named(tmp_path):
+    (tmp_path / "text").write_text("no weights")
+    for path in (tmp_path / "missing", tmp_path / "text", shipped_weights("refocusnet-pair")):
+        with pytest.raises(FileError, match=path.name):
+            lfviewer.estimate_depth(card_scene(), weights=path)
+
+
+def test_gradients_reach_the_star_alone():
+    lf = card_scene(shape=(32, 40))
+    views = torch.from_numpy(to_float(lf.views)).permute(0, 1, 4, 2, 3).requires_grad_()
+    disparity = differentiable_disparity(views, -1, 1)
+    assert share_within(disparity.detach().numpy(), lf.ground_truth, 0.15) > 0.85
+    disparity.square().mean().backward()
+    assert (views.grad.abs().sum((2, 3, 4)) > 0).sum() == 33
+
+
+def test_the_published_configuration_has_the_papers_size():
+    assert sum(p.numel() for p in PublishedEpinet().parameters()) == 5_118_681

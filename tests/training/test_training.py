@@ -1,0 +1,108 @@
+import subprocess
+import sys
+from itertools import islice
+
+import numpy as np
+import pytest
+import torch
+
+import lfviewer
+from lfviewer.cli import main
+from lfviewer.focus.network import NetworkRenderer
+from lfviewer.focus.reference import reference_refocus
+from lfviewer.jobs import finish
+from lfviewer.pixels import to_float
+from lfviewer.training import examples
+from lfviewer.training.depth import depth_recipe, published_recipe
+from lfviewer.training.loop import Recipe, training_job
+from lfviewer.training.networks import Network, Run, train_job
+from lfviewer.training.refocus import refocus_recipe
+from lfviewer.weights import read_tensors, shipped_weights
+from tests.synthetic import card_scene
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def capture():
+    return card_scene(shape=(160, 160))
+
+
+def toy_recipe():
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Conv2d(16, 16, 3), torch.nn.Conv2d(16, 1, 1))
+    model.to(memory_format=torch.channels_last)
+
+    def loss(rng):
+        inputs = torch.from_numpy(rng.standard_normal((32, 16, 3, 3), np.float32))
+        return (model(inputs).flatten() - inputs[:, 0, 1, 1]).square().mean()
+
+    return Recipe(model, loss, 80, 2e-2)
+
+
+def test_a_stopped_run_resumes_to_the_same_weights(tmp_path):
+    whole, resumed = toy_recipe(), toy_recipe()
+    finish(training_job(whole, tmp_path / "whole"))
+    assert whole.loss(np.random.default_rng(0)) < 0.02
+    list(islice(training_job(toy_recipe(), tmp_path / "stopped"), 33))
+    steps = [progress.step for progress in training_job(resumed, tmp_path / "stopped")]
+    assert steps == list(range(31, 81))
+    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict())
+
+
+def test_refocusnet_learns_from_a_capture(capture, tmp_path):
+    data = examples.captured_refocus_examples(capture)
+    wanted = reference_refocus(capture, float(data[0]["focuses"][0]))
+    assert np.abs(to_float(data[0]["pictures"][0]) - wanted).max() < 1e-3
+    recipe = refocus_recipe(data, data, 24, CPU, "rhombus", 0)
+    *_, last = training_job(recipe, tmp_path / "checkpoint")
+    assert last.scores["PSNR"] > last.scores["PSNR of the views' mean"] + 1
+
+
+def test_epinet_learns_from_a_capture(capture, tmp_path):
+    recipe = depth_recipe(examples.captured_depth_examples(capture), [], 1, CPU)
+
+    def loss():
+        return recipe.loss(np.random.default_rng(0)).item()
+
+    before = loss()
+    finish(training_job(Recipe(recipe.model, recipe.loss, 12, recipe.rate), tmp_path / "state"))
+    assert loss() < 0.95 * before
+
+
+def test_published_epinet_trains_and_its_weights_load(tmp_path):
+    network = Network(examples.depth_example, examples.captured_depth_examples, published_recipe)
+    finish(train_job(network, Run(tmp_path / "weights", steps=1, scenes=1, validation_scenes=1)))
+    assert [path.name for path in tmp_path.iterdir()] == ["weights"]
+    disparity = lfviewer.estimate_depth(card_scene(shape=(20, 30)), weights=tmp_path / "weights")
+    assert disparity.shape == (20, 30)
+    assert np.isfinite(disparity).all()
+
+
+def test_the_command_fine_tunes_under_torchrun(capture, tmp_path):
+    lfviewer.save(capture, tmp_path / "capture.npz")
+    start, output = shipped_weights("refocusnet-rhombus"), tmp_path / "tuned.safetensors"
+    launcher = ["torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    options = ["--steps=2", "--scenes=0", "--validation-scenes=1", "--device=cpu", "-o", output]
+    command = ["-m", "lfviewer", "train", "refocusnet", "--data", tmp_path / "capture.npz"]
+    done = subprocess.run(
+        [sys.executable, "-m", *launcher, *command, "--weights", start, *options],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("step 2:") == 1
+    name = "body.stem.weight"
+    assert 0 < (read_tensors(output)[name] - read_tensors(start)[name]).abs().max() < 0.05
+    picture = NetworkRenderer(capture, weights=output).render(0.4)
+    assert np.abs(picture - reference_refocus(capture, 0.4)).mean() < 0.01
+
+
+def test_captures_that_cannot_teach_are_named(tmp_path, capsys):
+    lfviewer.save(card_scene((3, 3)), tmp_path / "small.npz")
+    for network, cause in (("refocusnet", "5×5"), ("epinet", "train")):
+        options = ["--data", str(tmp_path / "small.npz"), "-o", str(tmp_path / "out")]
+        assert main(["train", network, *options]) == 1
+        message = capsys.readouterr().err
+        assert "small.npz" in message
+        assert cause in message
