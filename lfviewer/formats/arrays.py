@@ -117,7 +117,7 @@ def _read_recorded(file: Entry, variables: Variables, name: str) -> Stored:
         raise FileError(str(file), "its views do not have the size that its record gives")
     views = unpack_views(file, read_checked(file, variables[name])).views
     truth = read_checked(file, variables[TRUTH_NAME]) if TRUTH_NAME in variables else None
-    return record.stored(views, truth if truth is None else np.ascontiguousarray(truth))
+    return record.stored(views, truth if truth is None else truth.copy(order="C"))
 
 
 def _read_luma_mosaic(file: Entry, kind: str, variables: Variables) -> Stored:

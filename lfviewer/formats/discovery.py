@@ -1,23 +1,26 @@
 """Finding the light fields in a folder, and the one that a picture belongs to."""
 
-from collections import deque
+from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats import images, lytro, variables
-from lfviewer.formats.files import Entry, children, size_of, suffix
+from lfviewer.formats.files import Entry, contents, located, size_of, suffix
 from lfviewer.formats.folders import read_folder_record
 from lfviewer.formats.layouts import Layout
-from lfviewer.formats.naming import SIDECAR, ViewSet, view_sets
+from lfviewer.formats.naming import SIDECAR, ViewSet, name_pattern, view_sets
 from lfviewer.formats.pictures import declares_light_field, shows_light_field
 from lfviewer.formats.record import view_name
 
 # Enough for any data set; a home folder dropped by mistake must not take minutes.
 _MAX_DEPTH = 4
 _MAX_FOLDERS = 2000
+_CLOSELY_SEARCHED = 4  # folders in which pictures with no telling name are decoded
+_MAX_DECODED = 12
 _MIN_WHOLE_FIELD_BYTES = 10_000
 
 
@@ -37,25 +40,23 @@ def find_scenes(folder: Entry) -> list[Scene]:
     """The folder's own light field, or else all that lie in and below it."""
     scenes: list[Scene] = []
     guesses: list[Scene] = []
-    waiting = deque([(folder, 0)])
-    for _ in range(_MAX_FOLDERS):
-        if not waiting:
-            break
-        current, depth = waiting.popleft()
+    failures: list[FileError] = []
+    folders = [(folder, 0)]
+    for visited, (current, depth) in enumerate(islice(folders, _MAX_FOLDERS)):
         try:
-            entries = children(current)
-            found = scenes_among(
-                current, [entry for entry in entries if entry.is_file()], depth == 0
-            )
-        except FileError:
-            if depth == 0:
-                raise
+            files, subfolders = contents(current)
+            found = scenes_among(current, files, decode=visited < _CLOSELY_SEARCHED)
+            sure = [scene for scene in found if _is_convincing(scene)]
+        except FileError as failure:
+            failures.append(failure)
             continue
-        for scene in found:
-            (scenes if _is_convincing(scene) else guesses).append(scene)
-        if depth < _MAX_DEPTH and not any(scene.views and _is_convincing(scene) for scene in found):
-            waiting.extend((entry, depth + 1) for entry in entries if entry.is_dir())
-    return _without_sidecars(scenes or _one_rendering(guesses), folder)
+        scenes += sure
+        guesses += found if visited < _CLOSELY_SEARCHED else []
+        if depth < _MAX_DEPTH and not any(scene.views for scene in sure):
+            folders += [(subfolder, depth + 1) for subfolder in subfolders]
+    if failures and not scenes:
+        raise failures[0]
+    return _without_sidecars(scenes or _one_rendering(guesses))
 
 
 def scenes_among(folder: Entry, files: list[Entry], decode: bool = True) -> list[Scene]:
@@ -78,7 +79,9 @@ def scenes_among(folder: Entry, files: list[Entry], decode: bool = True) -> list
     singles = [Scene(file) for file in raws + whole + packed]
     alone = len(sets) == 1 and not singles
     found = singles + [Scene(folder if alone else views.files[0], views) for views in sets]
-    return found or [Scene(file) for file in pictures if len(pictures) == 1]
+    if found or not decode or len(pictures) > _MAX_DECODED:
+        return found
+    return [Scene(file) for file in pictures if len(pictures) == 1 or shows_light_field(file)]
 
 
 def scene_of(picture: Entry) -> Scene | None:
@@ -86,13 +89,16 @@ def scene_of(picture: Entry) -> Scene | None:
     if declares_light_field(picture):
         return None
     folder = picture.parent
-    files = [entry for entry in children(folder) if entry.is_file()]
+    files, _ = contents(folder)
     scenes = [scene for scene in scenes_among(folder, files) if scene.views]
-    sets = [scene.views for scene in scenes if scene.views]
-    for scene, views in zip(scenes, sets, strict=True):
-        if any(file.name == picture.name for file in views.files):
+    for scene in scenes:
+        if scene.views and any(file.stem == picture.stem for file in scene.views.files):
             return scene
-    return scenes[0] if len(scenes) == 1 and SIDECAR.search(picture.stem) else None
+    if len(scenes) == 1 and SIDECAR.search(picture.stem):
+        return scenes[0]
+    # Views that a larger scene in the same folder outshone.
+    alike = [file for file in files if name_pattern(file.stem) == name_pattern(picture.stem)]
+    return next((Scene(picture, views) for views in view_sets(alike) if views.is_convincing), None)
 
 
 def _recorded_views(folder: Entry, files: list[Entry]) -> ViewSet | None:
@@ -130,10 +136,22 @@ def _is_convincing(scene: Scene) -> bool:
         return declares_light_field(scene.entry)
     if suffix(scene.entry) in lytro.SUFFIXES:
         return lytro.holds_light_field(scene.entry)
-    return suffix(scene.entry) != ".zip" and size_of(scene.entry) >= _MIN_WHOLE_FIELD_BYTES
+    if suffix(scene.entry) == ".zip":
+        return isinstance(scene.entry, Path) and _archive_holds_scenes(scene.entry)
+    return size_of(scene.entry) >= _MIN_WHOLE_FIELD_BYTES
 
 
-def _without_sidecars(scenes: list[Scene], root: Entry) -> list[Scene]:
-    """Drop `depth/` beside `views/`, and `disparity.npy` beside `views.npy`."""
-    marks = [len(SIDECAR.findall(str(scene.entry).removeprefix(str(root)))) for scene in scenes]
-    return [scene for scene, count in zip(scenes, marks, strict=True) if count == min(marks)]
+def _archive_holds_scenes(archive: Path) -> bool:
+    try:
+        with located(archive) as root:
+            return any(map(_is_convincing, find_scenes(root)))
+    except FileError:
+        return False
+
+
+def _without_sidecars(scenes: list[Scene]) -> list[Scene]:
+    """Drop `depth/` beside `views/`. Among several scenes, one called "mask" is a scene too."""
+    plain = Counter(one.path.parent for one in scenes if not SIDECAR.search(one.path.name))
+    return [
+        one for one in scenes if plain[one.path.parent] != 1 or not SIDECAR.search(one.path.name)
+    ]

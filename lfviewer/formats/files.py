@@ -14,6 +14,7 @@ Entry = Path | zipfile.Path
 """A file or a folder. Within an archive, its text is `archive.zip/folder/name`."""
 
 _ENCRYPTED = 0x1
+_ARCHIVE_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
 
 
 @contextmanager
@@ -25,7 +26,7 @@ def reading(entry: Entry) -> Iterator[None]:
         raise FileError(str(entry), "does not exist") from error
     except OSError as error:
         raise FileError(str(entry), f"cannot be read ({error.strerror or error})") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except _ARCHIVE_DAMAGE as error:
         raise FileError(str(entry), f"is damaged or cut short ({error})") from error
 
 
@@ -53,13 +54,21 @@ def children(folder: Entry) -> list[Entry]:
     return sorted(shown, key=_natural_order)
 
 
+def contents(folder: Entry) -> tuple[list[Entry], list[Entry]]:
+    """The `children` that are files, and those that are folders."""
+    entries = children(folder)
+    with reading(folder):
+        return [one for one in entries if one.is_file()], [one for one in entries if one.is_dir()]
+
+
 def suffix(entry: Entry) -> str:
     return entry.suffix.lower()
 
 
 def child_named(folder: Entry, name: str) -> Entry | None:
     """The entry called `name`, in any letter case."""
-    return next((entry for entry in children(folder) if entry.name.lower() == name), None)
+    with reading(folder):
+        return next((entry for entry in folder.iterdir() if entry.name.lower() == name), None)
 
 
 @contextmanager

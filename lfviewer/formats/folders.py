@@ -10,7 +10,7 @@ import numpy as np
 from lfviewer.errors import FileError
 from lfviewer.formats import hci
 from lfviewer.formats.files import Entry, child_named, read_bytes, size_of
-from lfviewer.formats.images import read_header, read_image
+from lfviewer.formats.images import Header, read_header, read_pixels
 from lfviewer.formats.layouts import Layout, counter_layouts
 from lfviewer.formats.limits import check_expansion, check_size
 from lfviewer.formats.naming import ViewSet
@@ -34,31 +34,11 @@ def read_folder_record(folder: Entry) -> Record | None:
 
 
 def read_folder(views: ViewSet) -> Job[Stored]:
-    files, folder = views.files, views.files[0].parent
+    folder = views.files[0].parent
     parameters = hci.read_parameters(folder)
     layouts = _layouts(views, parameters)
-    dtype = _check_headers(files, layouts[0])
-    middle = _middle(layouts[0])
-    centre = read_image(files[middle])
-    yield CentreView(_STAGE, 0, centre)
-
-    shape = centre.shape[:2]
-    stack = empty_stack(layouts, shape, dtype)
-    stack[middle] = to_integer(centre, dtype)
-    del centre
-
-    def read(index: int) -> None:
-        view = read_image(files[index])
-        if view.shape[:2] != shape:
-            raise _size_error(files[index], view.shape, shape)
-        stack[index] = to_integer(view, dtype)
-
-    yield from in_threads(_STAGE, read, [index for index in range(len(files)) if index != middle])
-    if views.layout is None and are_unrelated(stack[: len(files)]):
-        raise FileError(
-            str(folder),
-            f"holds no light field: pictures like {files[0].name} show different scenes",
-        )
+    stack = yield from _read_stack(views, layouts)
+    shape = stack.shape[1:3]
     grid, present = fold(stack, layouts)
     truth = hci.read_truth(folder, shape)
     if views.record:
@@ -78,6 +58,35 @@ def in_threads(stage: str, work: Callable[[int], None], indices: Sequence[int]) 
         pool.shutdown(cancel_futures=True)
 
 
+def _read_stack(views: ViewSet, layouts: list[Layout]) -> Job[np.ndarray]:
+    files = views.files
+    headers = [read_header(file) for file in files]
+    dtype = _check_headers(files, headers, layouts[0])
+    middle = _middle(layouts[0])
+    centre = read_pixels(files[middle], headers[middle])
+    yield CentreView(_STAGE, 0, centre)
+    # The shape is that of the decoded view, which EXIF may have turned.
+    stack = empty_stack(layouts, centre.shape[:2], dtype)
+    stack[middle] = to_integer(centre, dtype)
+    del centre
+
+    def read(index: int) -> None:
+        view = read_pixels(files[index], headers[index])
+        if view.shape != stack.shape[1:]:
+            raise _size_error(files[index], view.shape, stack.shape[1:])
+        stack[index] = to_integer(view, dtype)
+
+    # A photo album is refused after a few pictures.
+    first = range(max(middle - 2, 0), min(middle + 3, len(files))) if views.counter else [middle]
+    for index in set(first) - {middle}:
+        read(index)
+    if views.counter and are_unrelated(stack[first[0] : first[-1] + 1]):
+        cause = f"holds no light field: pictures like {files[0].name} show different scenes"
+        raise FileError(str(files[0].parent), cause)
+    yield from in_threads(_STAGE, read, [i for i in range(len(files)) if i not in first])
+    return stack
+
+
 def _layouts(views: ViewSet, parameters: hci.Parameters) -> list[Layout]:
     check_size(str(views.files[0].parent), (1, len(views.files)), (1, 1))
     if views.layout is None:
@@ -90,9 +99,8 @@ def _middle(layout: Layout) -> int:
     return int(np.hypot(rows - layout.grid[0] // 2, cols - layout.grid[1] // 2).argmin())
 
 
-def _check_headers(files: list[Entry], layout: Layout) -> np.dtype:
+def _check_headers(files: list[Entry], headers: list[Header], layout: Layout) -> np.dtype:
     """Refuse mixed sizes and too much. Returns the depth that holds every view."""
-    headers = [read_header(file) for file in files]
     [(shape, _)] = Counter(header.shape for header in headers).most_common(1)
     for file, header in zip(files, headers, strict=True):
         if header.shape != shape:

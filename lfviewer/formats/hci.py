@@ -45,6 +45,8 @@ def read_parameters(folder: Entry) -> Parameters:
         return Parameters({})
     # Keys and numbers are ASCII. Dropping the rest reads UTF-8, UTF-16 and code pages alike.
     text = read_bytes(file).decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")
+    if not text:
+        raise FileError(str(file), "is empty")
     numbers: dict[str, float] = {}
     for key, value in _SETTING.findall(text.lower()):
         if key in _CAMERA + _GRID + _RESOLUTION:

@@ -6,7 +6,6 @@ import warnings
 import zipfile
 import zlib
 from dataclasses import dataclass, field
-from io import BytesIO
 from pathlib import Path
 from typing import IO
 
@@ -66,20 +65,34 @@ class Header:
 def read_header(file: Entry) -> Header:
     """The size and depth of a picture, which is refused if it passes the limits."""
     with reading(file), file.open("rb") as stream:
-        return _checked_header(file, stream)
+        header = _parse_header(file, stream)
+    height, width = header.shape
+    if height * width > MAX_PICTURE_PIXELS:
+        raise FileError(
+            str(file), f"{width}×{height} passes the limit of {MAX_PICTURE_PIXELS:,} pixels"
+        )
+    check_expansion(str(file), size_of(file), header.decoded_bytes)
+    return header
 
 
-def read_image(path: str | Entry, *, alpha: bool = False) -> np.ndarray:
-    """(height, width, 3) RGB, uint8 or uint16. With `alpha`, a fourth channel is kept."""
+def read_image(path: str | Entry) -> np.ndarray:
+    """(height, width, 3) RGB, uint8 or uint16."""
     file = path if isinstance(path, zipfile.Path) else Path(path)
+    return read_pixels(file, read_header(file))
+
+
+def read_pixels(file: Entry, header: Header, *, alpha: bool = False) -> np.ndarray:
+    """`read_image` for a file whose header has been read. `alpha` keeps a fourth channel."""
     data = read_bytes(file)
-    header = _checked_header(file, BytesIO(data))
     check_memory(str(file), header.decoded_bytes)
     if data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0:
         raise FileError(str(file), "is cut short: the end of the picture is missing")
     keep_alpha = alpha and header.has_alpha
     flags = cv2.IMREAD_UNCHANGED if keep_alpha else cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        pixels = None
     if pixels is None:
         raise FileError(str(file), "is damaged or cut short: its pixels cannot be decoded")
     if pixels.dtype not in (np.uint8, np.uint16):
@@ -118,17 +131,6 @@ def with_text(png: bytes, key: str, text: str) -> bytes:
     chunk = b"tEXt" + f"{key}\0{text}".encode("latin-1")
     framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
     return b"".join((png[:_PNG_HEADER_END], framed, memoryview(png)[_PNG_HEADER_END:]))
-
-
-def _checked_header(file: Entry, stream: IO[bytes]) -> Header:
-    header = _parse_header(file, stream)
-    height, width = header.shape
-    if height * width > MAX_PICTURE_PIXELS:
-        raise FileError(
-            str(file), f"{width}×{height} passes the limit of {MAX_PICTURE_PIXELS:,} pixels"
-        )
-    check_expansion(str(file), size_of(file), header.decoded_bytes)
-    return header
 
 
 def _parse_header(file: Entry, stream: IO[bytes]) -> Header:

@@ -17,6 +17,7 @@ MAX_VIEWS = 16_384
 
 # Photographs shrink up to fifty times. Only blank data shrinks further than this.
 _MAX_EXPANSION = 200
+_TRIFLING_BYTES = 2**24
 
 
 def check_size(
@@ -35,6 +36,8 @@ def check_size(
 
 
 def check_memory(path: Path | str, needed_bytes: int) -> None:
+    if needed_bytes < _TRIFLING_BYTES:
+        return
     free = psutil.virtual_memory().available
     if needed_bytes > free:
         raise FileError(

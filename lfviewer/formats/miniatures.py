@@ -23,15 +23,19 @@ def shrink(picture: np.ndarray, factor: int) -> np.ndarray:
     return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
 
 
-def miniature(view: np.ndarray, factor: int) -> np.ndarray:
-    """A small float32 copy whose channels each average 1, so that vignetting does not count."""
+def miniature(view: np.ndarray, factor: int, blur: float = 0) -> np.ndarray:
+    """A small uint8 copy in which each channel has the same mean, so vignetting does not count."""
     small = to_float(shrink(view, factor))
-    return cv2.divide(small, tuple(max(level, 1e-4) for level in cv2.mean(small)))
+    if blur:
+        cv2.GaussianBlur(small, (3, 3), blur, dst=small)
+    cv2.divide(small, tuple(max(level, 1e-4) for level in cv2.mean(small)), dst=small)
+    # The root spreads dim scenes over the eight bits and leaves room for highlights.
+    return cv2.convertScaleAbs(cv2.sqrt(small, dst=small), alpha=120)
 
 
-def signatures(views: np.ndarray) -> np.ndarray:
+def signatures(views: np.ndarray | list[np.ndarray]) -> np.ndarray:
     """(count, side, side) float32 grey samples of a stack of views: enough to compare them."""
-    side = min(_SIGNATURE_SIDE, *views.shape[1:3])
+    side = min(_SIGNATURE_SIDE, *views[0].shape[:2])
     sampled = (cv2.resize(view, (2 * side, 2 * side)) for view in views)
     greys = (to_float(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)) for view in sampled)
     return np.array([cv2.resize(grey, (side, side)) for grey in greys])

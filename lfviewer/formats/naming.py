@@ -19,8 +19,8 @@ Column = list[float]
 """One of the numbers in a name, for each file."""
 
 SIDECAR = re.compile(
-    r"mask|depth|disp(?!lay)|thumb|preview|normal(?!i[sz])|alpha|confidence|label|segm|object_?id"
-    r"|flow(?!er)|weight|(?<![a-z])(gt|epi|seg|conf)(?![a-z])",
+    r"mask|depth|disp(?!lay)|thumb|preview|normal(?!i[sz])|alpha(?!bet)|confidence|label|segm|object_?id"
+    r"|flow(?!er)|weight|refo_|(?<![a-z])(gt|epi|seg|conf)(?![a-z])",
     re.IGNORECASE,
 )
 """Words in the names of pictures and folders that accompany views."""
@@ -55,7 +55,7 @@ def view_sets(files: list[Entry]) -> list[ViewSet]:
     pictures = [file for file in files if suffix(file) in SUFFIXES]
     for file in sorted(pictures, key=lambda file: suffix(file) in _LOSSY):
         stem = file.stem.lower()
-        families[_pattern(stem)].setdefault(stem, file)
+        families[name_pattern(stem)].setdefault(stem, file)
     sizes = {pattern: len(family) for pattern, family in families.items() if len(family) > 1}
     # A scene may itself be called "mask": such words count only against names with fewer of them.
     many = [pattern for pattern in sizes if sizes[pattern] >= min(4, max(sizes.values()))]
@@ -71,7 +71,8 @@ def view_sets(files: list[Entry]) -> list[ViewSet]:
     ]
 
 
-def _pattern(stem: str) -> str:
+def name_pattern(stem: str) -> str:
+    """What the names of one scene's views share: all but their numbers."""
     return re.sub(r"#[-+]+(?=#)", "#", _NUMBER.sub("#", stem.lower()))
 
 
@@ -82,7 +83,7 @@ def _scenes(files: list[Entry]) -> Iterator[ViewSet]:
     counter = next((column for column in columns if len(set(column)) == len(files)), None)
     if layout and not _is_scenes_and_counter(layout):
         column_first = _JPEG_PLENO.fullmatch(files[0].name) or _COLUMN_FIRST.search(
-            _pattern(files[0].stem)
+            name_pattern(files[0].stem)
         )
         yield ViewSet(files, layout, convention=Orientation(swap_axes=bool(column_first)))
     elif counter and not layout:
@@ -113,7 +114,8 @@ def _indexed(columns: list[Column]) -> Layout | None:
     layouts = []
     for first, second in combinations(columns, 2):
         count = len(first)
-        repeats = len(set(first)) < count and len(set(second)) < count
+        # Dates and times of day, in the names of photographs, hardly ever repeat both.
+        repeats = 1.3 * max(len(set(first)), len(set(second))) <= count
         if repeats and len(set(zip(first, second, strict=True))) == count:
             (rows, height), (cols, width) = _places(first), _places(second)
             layouts.append(_rhombus(first, second) or Layout((height, width), rows * width + cols))
@@ -145,7 +147,8 @@ def _rhombus(first: Column, second: Column) -> Layout | None:
 
 def _is_scenes_and_counter(layout: Layout) -> bool:
     scenes, views = layout.grid
-    return views >= max(25, 4 * scenes) and math.isqrt(views) ** 2 == views
+    is_square = math.isqrt(views) ** 2 == views
+    return is_square and scenes != views and views >= min(49, max(25, 4 * scenes))
 
 
 def _counted(files: list[Entry], column: Column) -> ViewSet:

@@ -24,6 +24,7 @@ _MARGIN = 2.0
 _PLANE_SPACING = 0.75
 _MAX_PLANES = 28
 _MIN_GAP = 2  # planes between two surfaces; fewer may be one slope
+_BLUR = 0.6
 _TILE = 160
 _BLOCK = 10
 _MIN_VOTES = 1.5
@@ -49,9 +50,7 @@ def occlusion_votes(lf: LightField, disparities: np.ndarray, factor: int) -> tup
     count = min(int((near - far + 2 * margin) * reach / _PLANE_SPACING) + 1, _MAX_PLANES)
     planes = np.linspace(far - margin, near + margin, count)
     offsets = [(0, 0), *(offset for arm in arms.values() for offset in arm)]
-    views = {
-        o: _features(lf.views[lf.centre[0] + o[0], lf.centre[1] + o[1]], factor) for o in offsets
-    }
+    views = {o: miniature(lf.views[tuple(np.add(lf.centre, o))], factor, _BLUR) for o in offsets}
     in_front = behind = 0
     # Tiles keep the cost volumes small beside the light field itself.
     for tile in product(*map(_spans, views[0, 0].shape[:2])):
@@ -99,11 +98,6 @@ def _arms(lf: LightField, wanted_reach: float) -> Arms:
             arms[row, col] = [(row * step, col * step) for step in steps]
             arms[-row, -col] = [(-row * step, -col * step) for step in steps]
     return arms
-
-
-def _features(view: np.ndarray, factor: int) -> np.ndarray:
-    smooth = cv2.GaussianBlur(miniature(view, factor), (3, 3), 0.6)
-    return cv2.convertScaleAbs(cv2.sqrt(smooth), alpha=120)
 
 
 def _sweep(views: dict[Offset, np.ndarray], arm: list[Offset], planes: np.ndarray) -> np.ndarray:

@@ -62,7 +62,7 @@ def load_job(path: str | Path, orientation: Orientation | None = None) -> Job[Li
 def thumbnail(path: str | Path) -> np.ndarray:
     """A small uint8 RGB picture of a scene. Of a view folder only one view is decoded."""
     with _only_scene(Path(path)) as scene:
-        if suffix(scene.entry) in lytro.SUFFIXES:
+        if not scene.views and suffix(scene.entry) in lytro.SUFFIXES:
             return lytro.thumbnail(scene.entry)
         with closing(_read(scene)) as job:
             image = next(step.image for step in job if isinstance(step, CentreView))
@@ -88,7 +88,8 @@ def _scene_at(entry: Entry) -> Scene:
         if not scenes:
             raise FileError(
                 str(entry),
-                "holds no light field: no numbered views, and no Lytro, ESLF or array file",
+                "holds no light field: no numbered PNG, JPEG, BMP, TIFF, PPM or WebP views, "
+                "and no Lytro, ESLF or array file",
             )
         return scenes[0]
     if suffix(entry) in images.SUFFIXES:
@@ -111,7 +112,6 @@ def _read(scene: Scene) -> Job[Stored]:
         raise FileError(str(file), f"is not a light field: open a folder, a picture or {known}")
     yield Progress(f"Reading {file.name}", 0)
     stored = read_picture(file) if suffix(file) in images.SUFFIXES else read_arrays(file)
-    yield CentreView(
-        "Reading views", 1, stored.lf.views[stored.lf.nearest_valid(*stored.lf.centre)].copy()
-    )
+    centre = stored.lf.views[stored.lf.nearest_valid(*stored.lf.centre)]
+    yield CentreView(f"Reading {file.name}", 1, centre.copy())
     return stored

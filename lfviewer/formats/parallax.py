@@ -71,9 +71,7 @@ def _partners(lf: LightField, reference: ViewIndex, steps: float) -> np.ndarray:
 
 
 def _grey(view: np.ndarray, factor: int) -> np.ndarray:
-    # The root spreads dim scenes over the tracker's eight bits and leaves room for highlights.
-    grey = cv2.cvtColor(miniature(view, factor), cv2.COLOR_RGB2GRAY)
-    return cv2.convertScaleAbs(cv2.sqrt(grey), alpha=120)
+    return cv2.cvtColor(miniature(view, factor), cv2.COLOR_RGB2GRAY)
 
 
 def _track(picture: np.ndarray, other: np.ndarray, corners: np.ndarray) -> np.ndarray:

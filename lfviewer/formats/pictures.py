@@ -5,7 +5,7 @@ import numpy as np
 from lfviewer.errors import FileError
 from lfviewer.formats import eslf, mosaics
 from lfviewer.formats.files import Entry, suffix
-from lfviewer.formats.images import Header, read_header, read_image
+from lfviewer.formats.images import Header, read_header, read_image, read_pixels
 from lfviewer.formats.limits import check_memory
 from lfviewer.formats.record import KEY, parse_record
 from lfviewer.formats.samples import looks_linear, unpack_views
@@ -25,14 +25,17 @@ def declares_light_field(file: Entry) -> bool:
 
 def shows_light_field(file: Entry) -> bool:
     """Whether a picture's pixels are those of an ESLF or a mosaic."""
-    picture = read_image(file)
+    try:
+        picture = read_image(file)
+    except FileError:
+        return False
     return bool(_pitch(file, picture) or min(mosaics.find_tiles(picture) or (1,)) > 1)
 
 
 def read_picture(file: Entry) -> Stored:
     header = read_header(file)
     check_memory(str(file), 5 * header.decoded_bytes // 2)
-    picture = read_image(file, alpha=True)
+    picture = read_pixels(file, header, alpha=True)
     if KEY in header.text:
         record = parse_record(header.text[KEY], file)
         # An editor may keep the record of a picture that it has resized or cropped.

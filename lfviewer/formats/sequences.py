@@ -3,7 +3,7 @@
 import numpy as np
 
 from lfviewer.formats.layouts import Layout, best_layout, rearrange
-from lfviewer.formats.miniatures import lit_views, signatures
+from lfviewer.formats.miniatures import lit_views, reduction, shrink, signatures
 
 
 def empty_stack(layouts: list[Layout], view_shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
@@ -25,7 +25,7 @@ def fold(stack: np.ndarray, layouts: list[Layout]) -> tuple[np.ndarray, np.ndarr
 
 def are_unrelated(views: np.ndarray) -> bool:
     """Whether a stack holds photographs of different things, as a camera numbers them."""
-    pictures = signatures(views[:64])
+    pictures = signatures([shrink(view, reduction(view.shape, 100**2)) for view in views])
     pictures -= pictures.mean(axis=(1, 2), keepdims=True)
     pictures /= np.linalg.norm(pictures, axis=(1, 2), keepdims=True) + 1e-6
     like_the_next = (pictures[1:] * pictures[:-1]).sum(axis=(1, 2))

@@ -3,12 +3,11 @@
 import math
 import struct
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from io import SEEK_CUR, BytesIO
+from io import BytesIO
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -17,11 +16,9 @@ import numpy as np
 from lfviewer.errors import FileError
 from lfviewer.formats.files import Entry, read_bytes, reading, size_of
 from lfviewer.formats.limits import check_expansion, check_memory
+from lfviewer.formats.mat5 import read_mat5
 
 SUFFIXES = (".mat", ".h5", ".hdf5", ".npy", ".npz")
-
-_MAT_HEADER_BYTES = 128
-_MAT_COMPRESSED = 15
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ Variables = dict[str, Variable]
 def open_variables(file: Entry) -> Iterator[tuple[str, Variables]]:
     """The kind of file, told from its contents, and what it holds."""
     with reading(file), _seekable(file) as stream:
-        start = stream.read(_MAT_HEADER_BYTES)
+        start = stream.read(16)
         stream.seek(0)
         if not start:
             raise FileError(str(file), "is empty")
@@ -117,39 +114,8 @@ def _hdf5(_file: Entry, stream: IO[bytes], matlab: bool = False) -> Iterator[Var
 
 
 @contextmanager
-def _mat5(file: Entry, stream: IO[bytes]) -> Iterator[Variables]:
-    from scipy.io import loadmat
-
-    unpacked = _mat5_unpacked_bytes(file, stream)
-    check_expansion(str(file), size_of(file), unpacked)
-    check_memory(str(file), 2 * unpacked)
-    yield {name: _held(array) for name, array in _flattened(loadmat(stream))}
-
-
-def _mat5_unpacked_bytes(file: Entry, stream: IO[bytes]) -> int:
-    order = "<" if stream.read(_MAT_HEADER_BYTES).endswith(b"IM") else ">"
-    total = 0
-    while tag := stream.read(8):
-        kind, length = struct.unpack(f"{order}II", tag)
-        start = stream.read(min(length, 1024))
-        inner = zlib.decompressobj().decompress(start, 8) if kind == _MAT_COMPRESSED else tag
-        total += struct.unpack(f"{order}II", inner)[1]
-        stream.seek(length - len(start), SEEK_CUR)
-    if stream.tell() != size_of(file) or not total:
-        raise EOFError("a variable is incomplete")
-    stream.seek(0)
-    return total
-
-
-def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
-    for name, value in values.items():
-        if not isinstance(value, np.ndarray):
-            continue
-        if value.dtype.names and value.size == 1:
-            fields = dict(zip(value.dtype.names, value.item(), strict=True))
-            yield from _flattened(fields, f"{prefix}{name}/")
-        else:
-            yield prefix + name, value
+def _mat5(file: Entry, _stream: IO[bytes]) -> Iterator[Variables]:
+    yield {name: _held(array) for name, array in read_mat5(file)}
 
 
 def _held(array: np.ndarray) -> Variable:
@@ -164,5 +130,5 @@ _KINDS: dict[bytes, tuple[str, Callable[..., AbstractContextManager[Variables]]]
     b"MATLAB 5.0": ("MATLAB file", _mat5),
 }
 
-# What numpy, h5py and scipy raise on damaged files.
+# What the readers raise on damaged files.
 _DAMAGE = (OSError, ValueError, TypeError, LookupError, RuntimeError, struct.error, TokenError)

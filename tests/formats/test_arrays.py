@@ -116,3 +116,13 @@ def test_other_arrays_are_refused(tmp_path, array):
     np.save(tmp_path / "a.npy", array)
     with pytest.raises(FileError, match=r"a\.npy: holds no light field"):
         load(tmp_path / "a.npy")
+
+
+def test_a_mat_file_with_an_unknown_type_code_is_refused(tmp_path):
+    savemat(tmp_path / "a.mat", {"LF": scene(), "cells": np.array([[1, "x"]], object), "none": []})
+    assert_array_equal(load(tmp_path / "a.mat").views, scene())
+    data = bytearray((tmp_path / "a.mat").read_bytes())
+    data[data.index(b"LF") + 4] = 200
+    (tmp_path / "a.mat").write_bytes(data)
+    with pytest.raises(FileError, match="is damaged"):
+        load(tmp_path / "a.mat")

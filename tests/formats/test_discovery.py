@@ -92,3 +92,23 @@ def test_a_damaged_scene_does_not_hide_the_others(tmp_path):
 def test_a_folder_of_focus_stacks_says_what_is_missing(data):
     with pytest.raises(FileError, match="only a focus stack"):
         load(data / "lytro_raw/processed")
+
+
+def test_a_scene_is_not_dropped_for_its_name_or_for_being_zipped(tmp_path):
+    for name in ("a", "b", "mask"):
+        write_views(tmp_path / name, scene((3, 3)))
+    zipped(tmp_path / "b")
+    assert [path.name for path in offered(tmp_path)] == ["b.zip", "a", "b", "mask"]
+
+
+def test_a_picked_view_opens_its_own_scene_beside_a_larger_one(tmp_path):
+    write_views(tmp_path, ONE, "big_{r}_{c}.png")
+    write_views(tmp_path, scene((2, 2)), "small_{r}_{c}.png")
+    assert load(tmp_path).grid == (5, 5)
+    assert_array_equal(load(tmp_path / "small_0_1.png").views, scene((2, 2)))
+
+
+def test_unnumbered_mosaics_among_other_pictures(tmp_path):
+    write_picture(tmp_path / "photo.png", ONE[0, 0])
+    write_picture(tmp_path / "tiles.png", np.vstack([np.hstack(list(row)) for row in ONE]))
+    assert_array_equal(load(tmp_path).views, ONE)

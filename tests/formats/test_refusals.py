@@ -107,8 +107,10 @@ def test_the_size_limit_and_the_free_memory(tmp_path, monkeypatch):
     check_size("a", (34, 34), (1280, 1536), 2)
     with pytest.raises(FileError, match="limit of 4,000,000,000 pixels"):
         check_size("a", (51, 51), (1280, 1536))
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=50_000))
-    assert "GB of memory" in refusal(write_views(tmp_path, VIEWS)).cause
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10**8))
+    for number in range(81):
+        (tmp_path / f"{number}.png").write_bytes(png_that_claims(1000, 1000))
+    assert "needs 0.2 GB of memory, and 0.1 GB is free" in refusal(tmp_path).cause
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.zip", "a.mat", "a.npy", "a.npz", "a.h5", "a.txt"])
