@@ -1,4 +1,8 @@
-"""The weighted mean of views shifted to one focus plane, in one pass over their stored rows."""
+"""The weighted mean of views shifted to one focus plane, in one pass over their stored rows.
+
+The views of one grid column share their sideways shift, so it is made once, on their sum.
+Indices are unsigned, since numba's check for negative ones would stop the loops vectorising.
+"""
 
 from functools import partial
 
@@ -12,6 +16,8 @@ from lfviewer.lightfield import LightField
 
 # Lines added in one pass. Fewer would spend the time on reading and writing the sum.
 _FUSED = 6
+# Away from the top and bottom, this many rows are read as one line, which streams faster.
+_BLOCK = 8
 
 
 def shifted_mean(lf: LightField, weights: np.ndarray, focus: float, linear: bool) -> np.ndarray:
@@ -40,38 +46,59 @@ def _mean_rows(
     top: int,
     bottom: int,
 ) -> None:
-    # Indices are unsigned, since numba's check for negative ones would stop vectorisation.
-    # The views of one grid column share their sideways shift, so it is made once, on their sum.
     rows, cols, height, length = views.shape
     stored = views.reshape(-1)
-    column, counted = np.zeros(length, np.float32), np.empty(length // 3, np.float32)
+    sums, counted = (
+        np.zeros(_BLOCK * length, np.float32),
+        np.empty((_BLOCK, length // 3), np.float32),
+    )
     starts, shares = np.zeros(2 * rows + _FUSED, np.uint64), np.zeros(2 * rows + _FUSED, np.float32)
-    for y in range(top, bottom):
-        total = mean[y]
+    margin, y = max(abs(down[0]), abs(down[-1])) + 1, top
+    while y < bottom:
+        lines = min(_BLOCK, bottom - y) if margin <= y <= height - _BLOCK - margin else 1
         counted[:] = 0
         for col in range(cols):
-            taps, column_weight = 0, np.float32(0)
-            for row in range(rows):
-                if weights[row, col] > 0:
-                    above, below, share, presence = bracket(np.float32(y) + down[row], height)
-                    weight, first_line = weights[row, col] * presence, (row * cols + col) * height
-                    starts[taps], shares[taps] = (
-                        (first_line + above) * length,
-                        weight - weight * share,
-                    )
-                    starts[taps + 1], shares[taps + 1] = (
-                        (first_line + below) * length,
-                        weight * share,
-                    )
-                    taps, column_weight = taps + 2, column_weight + weight
-            if taps:
-                starts[taps:], shares[taps:] = starts[0], 0
-                _sum_lines(column, stored, starts, shares, taps, table)
-                _add_shifted(total, counted, column, column_weight, across[col])
-        for x in range(len(counted)):
-            scale = np.float32(1) / (counted[x] * white)
-            for channel in range(3):
-                total[3 * x + channel] *= scale
+            count, weight = _list_lines(starts, shares, views.shape, weights, down, y, col)
+            if count:
+                _sum_lines(sums[: lines * length], stored, starts, shares, count, table)
+                for line in range(lines):
+                    column = sums[line * length :]
+                    _add_shifted(mean[y + line], counted[line], column, weight, across[col])
+        for line in range(lines):
+            _divide(mean[y + line], counted[line], white)
+        y += lines
+
+
+@kernel
+def _list_lines(
+    starts: np.ndarray,
+    shares: np.ndarray,
+    shape: tuple[int, int, int, int],
+    weights: np.ndarray,
+    down: np.ndarray,
+    y: int,
+    col: int,
+) -> tuple[int, np.float32]:
+    """Note where one grid column's lines for row `y` start. Returns their number and weight."""
+    rows, cols, height, length = shape
+    count, total = 0, np.float32(0)
+    for row in range(rows):
+        if weights[row, col] > 0:
+            above, below, share, presence = bracket(np.float32(y) + down[row], height)
+            weight, first = weights[row, col] * presence, (row * cols + col) * height
+            starts[count], shares[count] = (first + above) * length, weight - weight * share
+            starts[count + 1], shares[count + 1] = (first + below) * length, weight * share
+            count, total = count + 2, total + weight
+    starts[count:], shares[count:] = starts[0], 0
+    return count, total
+
+
+@kernel
+def _divide(total: np.ndarray, counted: np.ndarray, white: np.float32) -> None:
+    for x in range(len(counted)):
+        scale = np.float32(1) / (counted[x] * white)
+        for channel in range(3):
+            total[3 * x + channel] *= scale
 
 
 @kernel
