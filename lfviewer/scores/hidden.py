@@ -32,7 +32,7 @@ def hidden_scores(lf: LightField, disparity: np.ndarray) -> HiddenScores | None:
         steps = cv2.morphologyEx(surfaces, cv2.MORPH_GRADIENT, None, iterations=2)
         smooth = steps * np.hypot(*lf.offset(view)) < 1
         gaps = np.isnan(project_disparity(disparity, lf.offset(view)))
-        hidden = gaps & smooth
+        hidden = (cv2.erode(gaps.view(np.uint8), None) > 0) & smooth
         farthest = cv2.erode(np.where(hidden, surfaces, np.inf), None, iterations=_SURROUNDINGS)
         beside = ~gaps & smooth & (np.abs(surfaces - farthest) * np.hypot(*lf.offset(view)) < 1)
         if not beside.any() or not (surrounding_detail := detail(lf.views[view], beside)):

@@ -23,9 +23,8 @@ _MOMENTUM = 0.7
 _SCALE_MEMORY = 0.95
 
 _COOLING_SHARE = 0.6
-_PLATEAU_STEPS = 12
+_PLATEAU_STEPS = 15
 _PLATEAU_GAIN = 0.004
-_STEPS_AFTER_PLATEAU = 6
 
 
 class Descent:
@@ -51,7 +50,7 @@ class Descent:
         self.free = torch.ones_like(start[:, :1]) if free is None else free
         self._objective, self._rng, self._anchor = objective, rng, anchor
         self._owners = None if owners is None else owners.expand_as(start)
-        self._cooling_steps = max(round(_COOLING_SHARE * steps), 1)
+        self._cooling_steps = int(_COOLING_SHARE * steps)
         self._history: list[float] = []
         self._rate = rate
         batch, _, height, width = start.shape
@@ -102,13 +101,13 @@ class Descent:
         self.images = self._shared(moved.clamp(0, 1))
 
     def _cool(self) -> None:
-        """Let the rate fall to zero over the last steps, which come early once the loss is flat."""
+        """Let the rate fall to zero over the last steps, which begin early if the loss is flat."""
         self.steps_left -= 1
         recent = self._history[-_PLATEAU_STEPS:]
         earlier = self._history[-2 * _PLATEAU_STEPS : -_PLATEAU_STEPS]
         if len(earlier) == _PLATEAU_STEPS and fmean(recent) >= (1 - _PLATEAU_GAIN) * fmean(earlier):
-            self.steps_left = min(self.steps_left, _STEPS_AFTER_PLATEAU)
-        if self.steps_left < self._cooling_steps:
+            self._cooling_steps = self.steps_left = min(self.steps_left, len(self._history))
+        if self.steps_left <= self._cooling_steps:
             self._rate *= self.steps_left / (self.steps_left + 1)
 
     def _shared(self, images: Tensor) -> Tensor:

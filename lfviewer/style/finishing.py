@@ -30,5 +30,5 @@ def finish_view(
 def recover_paint(original: np.ndarray, finished: np.ndarray, options: StyleOptions) -> np.ndarray:
     """Paint from which `finish_view` makes `finished` again."""
     photograph = to_float(original)
-    cover = min(options.strength, 1) or 1
+    cover = min(max(options.strength, 1e-3), 1)
     return (photograph + (to_float(finished) - photograph) / cover).clip(0, 1)

@@ -34,7 +34,7 @@ def load_network(style: Style) -> StyleNetwork:
         raise FileError(path, f"is a painting, and 'network' needs a network trained for it. {how}")
     network = StyleNetwork()
     load_weights(network, path)
-    return network.eval().requires_grad_(False)
+    return network.requires_grad_(False)
 
 
 def paint_with_network(easel: Easel, network: StyleNetwork, device: torch.device) -> Job[None]:

@@ -23,7 +23,7 @@ STRENGTH_RANGE = (0.0, 2.0)
 STROKE_SIZE_RANGE = (0.25, 3.0)
 
 NETWORK_STEPS = 1200
-NETWORK_DEPTH_WEIGHT = 1.0
+NETWORK_DEPTH_WEIGHT = 0.4
 """With the steps above, the defaults for training a style network."""
 
 

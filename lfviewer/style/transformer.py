@@ -9,11 +9,13 @@ PALETTE_SIDE = 48
 
 _WIDTHS = (16, 32, 64)
 _RESIDUAL_BLOCKS = 5
+_BRANCH_GAIN = 0.4  # keeps the features' size without normalisation
 
 
-def _convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs))
+def _convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Conv2d:
+    convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2)
+    nn.init.kaiming_normal_(convolution.weight)
+    return convolution
 
 
 class _Residual(nn.Module):
@@ -24,14 +26,13 @@ class _Residual(nn.Module):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        return features + self.branch(features)
+        return features.add(self.branch(features), alpha=_BRANCH_GAIN)
 
 
 class StyleNetwork(nn.Module):
     """Paints (batch, 3, height, width) pictures in 0..1 that already have its `palette`'s colours.
 
-    Batch normalisation is fixed after training, so a surface gets the same paint whatever else a
-    view shows. Instance normalisation would tint each view differently.
+    It has no normalisation layers, so a surface gets the same paint whatever else a view shows.
     """
 
     palette: Tensor

@@ -31,12 +31,13 @@ from lfviewer.weights import write_tensors
 _SCENE_SHAPE = (128, 128)
 _SPAN = (-0.95, 0.95)  # narrow, so that EPINET needs few shears
 _STEPS_FOR_A_SCENE = 20
-_PAINTING_AREA = 400**2
+_PAINTING_AREA = 320**2
 _BLOCKS = 4
 _BATCH, _PATCH = 4, 88
 _STAR_PATCH, _STAR_BORDER = 48, 8
 _DEPTH_SHARE = 0.5  # of the steps, since the depth loss paints 33 views
-_CONTENT_WEIGHT = 0.06
+_CONTENT_WEIGHT = 0.025
+_PALETTE_WEIGHT = 0.8
 _MOST_NOISE = 0.015
 _RATE = 4e-3
 
@@ -104,11 +105,10 @@ def style_recipe(
     def loss(rng: np.random.Generator) -> Tensor:
         views = rng.integers(len(STAR), size=_BATCH)
         photographs = torch.cat([patches(rng, slice(v, v + 1), _PATCH) for v in views])
-        total = _perceptual_loss(vgg, network.train()(photographs), photographs, grams)
+        total = _perceptual_loss(vgg, network(photographs), photographs, grams)
         if depth_weight and rng.random() < _DEPTH_SHARE:
             star = patches(rng, slice(None), _STAR_PATCH)
-            # One scene's views would be normalised unlike any batch of several.
-            total = total + depth_weight * depth_loss(network.eval()(star), star)
+            total = total + depth_weight * depth_loss(network(star), star)
         return total
 
     return Recipe(network, loss, steps, _RATE)
@@ -120,7 +120,17 @@ def _perceptual_loss(
     layer = losses.content_layer(_BLOCKS)
     responses = vgg(painted, [*grams, layer])
     content = losses.content_loss(responses[layer], vgg(photographs, [layer])[layer])
-    return losses.style_loss(responses, grams) + _CONTENT_WEIGHT * content
+    # The batch as a whole has the painting's colours, but every patch needs its brushwork.
+    first, *deeper = grams
+    palette = losses.style_loss(responses, {first: grams[first]})
+    brushwork = [
+        losses.style_loss(
+            {key: responses[key][patch, None] for key in deeper},
+            {key: grams[key] for key in deeper},
+        )
+        for patch in range(len(painted))
+    ]
+    return torch.stack(brushwork).mean() + _PALETTE_WEIGHT * palette + _CONTENT_WEIGHT * content
 
 
 def depth_loss(painted: Tensor, original: Tensor) -> Tensor:

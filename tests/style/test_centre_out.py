@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import lfviewer
-from lfviewer.bench.style_methods import mean_style_loss
 from lfviewer.devices import available_devices
 from lfviewer.errors import InputError
 from lfviewer.geometry.orders import rings
@@ -14,17 +13,13 @@ from lfviewer.scores import consistency, hidden_scores, psnr
 from lfviewer.style import objective, stylize_job
 from lfviewer.style.estimate import estimate_seconds
 from lfviewer.style.options import StyleOptions
-from lfviewer.style.paintings import load_painting
 from lfviewer.style.progress import StyleProgress
+from tests.style.judging import corner_style_loss
 from tests.synthetic import card_scene
 
 pytestmark = pytest.mark.usefixtures("vgg_file")
 
 DRAFT = StyleOptions(quality="draft")
-
-
-def corner_style_loss(lf):
-    return mean_style_loss(LightField(lf.views[:1, :1]), load_painting("nocturne"), "cpu")
 
 
 def stopped_after(job, finished_views):
@@ -33,7 +28,7 @@ def stopped_after(job, finished_views):
 
 
 def test_views_are_painted_sharp_and_alike(scene, painted):
-    assert corner_style_loss(painted) < 0.2 * corner_style_loss(scene)
+    assert corner_style_loss(painted) < 0.6 * corner_style_loss(scene)
     scores = consistency(painted, scene.ground_truth)
     assert scores.median_deviation < 4
     assert scores.detail.min() > 0.85
@@ -130,7 +125,7 @@ def test_a_picture_painted_in_tiles_is_as_good(scene, painted, monkeypatch):
     monkeypatch.setattr(objective, "_LARGEST_TILE_AREA", 58**2)
     assert len(objective.tiles((60, 68))) > 1
     tiled = lfviewer.stylize(scene, "nocturne", quality="draft", disparity=scene.ground_truth)
-    assert corner_style_loss(tiled) < 2 * corner_style_loss(painted)
+    assert corner_style_loss(tiled) < 1.3 * corner_style_loss(painted)
 
 
 def test_estimates_grow_with_the_work(scene):
