@@ -8,12 +8,14 @@ from types import TracebackType
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
-from lfviewer.gui.notices import failure_notice
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.notices import failure_notice
 from lfviewer.gui.theme import apply_theme
 from lfviewer.gui.window import MainWindow
 
 # Each event that Python handles waits this long for a worker to let go of the interpreter.
 _SWITCH_INTERVAL_S = 0.0002
+_NEEDED_FIRST = (*engines.USED_BY_GUI_THREAD, "network", "depth")
 
 
 def make_application() -> QApplication:
@@ -40,4 +42,6 @@ def run_application(path: Path | None, sample: bool) -> int:
     if path or sample:
         window.crew.opening.open(path)
     window.crew.opening.offer_recovery()
+    if not (path or sample):
+        window.crew.tasks.start("", lambda: engines.warm_up_job(_NEEDED_FIRST))
     return application.exec()

@@ -1,13 +1,12 @@
 """The few questions that must be answered before work can go on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-Kinds = Mapping[str, tuple[str, ...]]
-"""Kinds of file by name, each with its suffixes. A kind with none is a folder."""
+from lfviewer.gui.model.exports import Kinds
 
 
 def ask(parent: QWidget, question: str, explanation: str, *answers: str) -> str | None:

@@ -11,6 +11,7 @@ from lfviewer.gui.widgets.basics import throttled
 _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 _LEFT_WIDTH, _RIGHT_WIDTH = 264, 312
 _LEFT_HEIGHTS = [300, 400]
+_LAYOUT_VERSION = 1
 
 
 class _Grip(QLabel):
@@ -30,11 +31,14 @@ class Docks:
     """Panels on the `left` are stacked, and those on the `right` are tabs."""
 
     def __init__(
-        self, window: QMainWindow, left: dict[str, QWidget], right: dict[str, QWidget]
+        self,
+        window: QMainWindow,
+        left: dict[str, QWidget],
+        right: dict[str, QWidget],
+        arrangement: QByteArray,
     ) -> None:
         self._window = window
-        self.are_placed = False
-        self._arrangement = QByteArray()
+        self._arrangement = arrangement
         self._retitle_soon = throttled(window, 0, self._retitle)
         self._left = [self._dock(title, panel) for title, panel in left.items()]
         self._right = [self._dock(title, panel) for title, panel in right.items()]
@@ -43,13 +47,15 @@ class Docks:
         self.menu = (
             [self._visit_action(dock, number) for number, dock in enumerate(self.all, 1)],
             [
-                self._action("Hide or Show Panels", "H", self._toggle),
+                self._action(
+                    "Hide or Show Panels", "H", lambda: self.set_shown(not self._are_shown)
+                ),
                 self._action("Reset Layout", "", self.reset),
             ],
         )
 
     def reset(self) -> None:
-        window, self.are_placed = self._window, True
+        window = self._window
         for dock in self.all:
             window.addDockWidget(_LEFT if dock in self._left else _RIGHT, dock)
             dock.show()
@@ -61,12 +67,26 @@ class Docks:
         window.resizeDocks(self._left, _LEFT_HEIGHTS, Qt.Orientation.Vertical)
 
     @property
-    def are_shown(self) -> bool:
-        return not self.all[0].isHidden()
+    def arrangement(self) -> QByteArray:
+        """Where the panels are, or were when last shown."""
+        return self._window.saveState(_LAYOUT_VERSION) if self._are_shown else self._arrangement
+
+    def set_shown(self, shown: bool) -> None:
+        if shown and not self._are_shown:
+            self.reset()
+            self._window.restoreState(self._arrangement, _LAYOUT_VERSION)
+        elif not shown:
+            self._arrangement = self.arrangement
+            for dock in self.all:
+                dock.hide()
 
     def set_enabled(self, enabled: bool) -> None:
         for part in (*self.all, *self.menu[0], *self.menu[1]):
             part.setEnabled(enabled)
+
+    @property
+    def _are_shown(self) -> bool:
+        return not self.all[0].isHidden()
 
     def _dock(self, title: str, panel: QWidget) -> QDockWidget:
         scroller = QScrollArea(widgetResizable=True)
@@ -90,19 +110,9 @@ class Docks:
             assert isinstance(grip, _Grip)
             grip.setText("" if self._window.tabifiedDockWidgets(dock) else dock.windowTitle())
 
-    def _toggle(self) -> None:
-        were_hidden = not self.are_shown
-        if not were_hidden:
-            self._arrangement = self._window.saveState()
-        for dock in self.all:
-            dock.setVisible(were_hidden)
-        if were_hidden:
-            self._window.restoreState(self._arrangement)
-
     def _visit_action(self, dock: QDockWidget, number: int) -> QAction:
         def visit() -> None:
-            if dock.isHidden():
-                self._toggle()
+            self.set_shown(True)
             dock.raise_()
             dock.widget().setFocus()
             dock.widget().focusNextChild()

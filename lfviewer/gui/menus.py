@@ -8,8 +8,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QWidget
 
 from lfviewer.gui.commands import Commands
-from lfviewer.gui.exports import GROUPS
-from lfviewer.gui.state import State
+from lfviewer.gui.commands.file import FileCommands
+from lfviewer.gui.model.exports import GROUPS
+from lfviewer.gui.model.state import State
 from lfviewer.gui.widgets.basics import literal, row, tool_button
 
 _GESTURES = {
@@ -31,33 +32,26 @@ def fill_menu_bar(
     open_path: Callable[[Path], None],
     panels: Iterable[Iterable[QAction]],
 ) -> None:
-    bar = window.menuBar()
-    file = _fill(bar.addMenu("&File"), [do.open_folder, do.open_file, do.open_sample])
-    recent = file.addMenu("Open Recent")
-    state.follow(lambda: _list_recent(recent, state.recent_files, open_path), "recent_files")
-    _fill(file, [do.save, do.save_as])
-    _fill(
-        file.addMenu("Export"), *([do.exports[e.title] for e in group] for group in GROUPS.values())
-    )
-    _fill(file, [do.quit])
+    bar, edit, view, style = window.menuBar(), do.edit, do.view, do.style
+    _fill_file_menu(bar.addMenu("&File"), state, do.file, open_path)
     _fill(
         bar.addMenu("&Edit"),
-        [do.undo, do.redo],
-        [do.crop, do.turn_left, do.turn_right],
-        [do.reset_edits],
+        [edit.undo, edit.redo],
+        [edit.crop, edit.turn_left, edit.turn_right],
+        [edit.reset],
     )
     _fill(
         bar.addMenu("&View"),
-        do.modes,
-        [do.compare, do.original, do.peaking, do.epis],
-        [do.zoom_in, do.zoom_out, do.fit, do.actual_size],
-        [do.farther, do.nearer, do.estimate_depth],
+        view.modes,
+        [view.compare, view.original, view.peaking, view.epis],
+        [view.zoom_in, view.zoom_out, view.fit, view.actual_size],
+        [view.farther, view.nearer, view.estimate_depth],
     )
     _fill(
         bar.addMenu("&Style"),
-        [do.stylise, do.pause, do.stop],
-        [do.choose_painting, do.choose_network, do.train, do.choose_vgg_file],
-        [do.measure, do.remove_result],
+        [style.start, style.pause, style.stop],
+        [style.choose_painting, style.choose_network, style.train, style.choose_vgg_file],
+        [style.measure, style.remove],
     )
     _fill(bar.addMenu("&Window"), *panels)
     help_menu = bar.addMenu("&Help")
@@ -66,8 +60,11 @@ def fill_menu_bar(
 
 
 def header(do: Commands) -> QWidget:
-    modes = (tool_button(action, with_text=True) for action in do.modes)
-    tools = map(tool_button, (do.undo, do.redo, do.compare, do.peaking, do.epis, do.fit))
+    modes = (tool_button(action, with_text=True) for action in do.view.modes)
+    tools = map(
+        tool_button,
+        (do.edit.undo, do.edit.redo, do.view.compare, do.view.peaking, do.view.epis, do.view.fit),
+    )
     bar = row(*modes, None, *tools, spacing=2)
     bar.setObjectName("bar")
     bar.setContentsMargins(8, 4, 8, 4)
@@ -80,6 +77,18 @@ def _fill(menu: QMenu, *groups: Iterable[QAction]) -> QMenu:
         menu.addSeparator()
         menu.addActions(list(group))
     return menu
+
+
+def _fill_file_menu(
+    menu: QMenu, state: State, do: FileCommands, open_path: Callable[[Path], None]
+) -> None:
+    _fill(menu, [do.open_folder, do.open_file, do.open_sample])
+    recent = menu.addMenu("Open Recent")
+    state.follow(lambda: _list_recent(recent, state.recent_files, open_path), "recent_files")
+    _fill(menu, [do.save, do.save_as])
+    groups = ([do.exports[export.title] for export in group] for group in GROUPS.values())
+    _fill(menu.addMenu("Export"), *groups)
+    _fill(menu, [do.quit])
 
 
 def _list_recent(menu: QMenu, paths: tuple[str, ...], open_path: Callable[[Path], None]) -> None:

@@ -6,8 +6,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
+from lfviewer.gui.model.viewport import Placement
 from lfviewer.gui.theme import colour
-from lfviewer.gui.viewport import Placement
 from lfviewer.pixels import to_integer
 
 

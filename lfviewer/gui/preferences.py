@@ -4,13 +4,11 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings
-from PySide6.QtWidgets import QMainWindow
 
-from lfviewer.gui.state import State
+from lfviewer.gui.model.state import State
 
 _LISTS = ("recent_files", "recent_paintings", "recent_networks")
 _MOST_RECENT = 8
-_LAYOUT_VERSION = 1
 
 
 def with_newest(recent: tuple[str, ...], path: Path) -> tuple[str, ...]:
@@ -24,21 +22,12 @@ class Preferences:
             state.change(**{name: tuple(settings.value(name, [], list))})  # type: ignore[arg-type]
             state.watch(partial(self._store_list, name), name)
 
-    def restore_geometry(self, window: QMainWindow) -> bool:
-        return window.restoreGeometry(self._bytes("geometry"))
-
-    def restore_docks(self, window: QMainWindow) -> None:
-        window.restoreState(self._bytes("docks"), _LAYOUT_VERSION)
-
-    def store_geometry(self, window: QMainWindow) -> None:
-        self._settings.setValue("geometry", window.saveGeometry())
-
-    def store_docks(self, window: QMainWindow) -> None:
-        self._settings.setValue("docks", window.saveState(_LAYOUT_VERSION))
-
-    def _bytes(self, name: str) -> QByteArray:
+    def layout(self, name: str) -> QByteArray:
         stored = self._settings.value(name)
         return stored if isinstance(stored, QByteArray) else QByteArray()
+
+    def store_layout(self, name: str, layout: QByteArray) -> None:
+        self._settings.setValue(name, layout)
 
     def _store_list(self, name: str) -> None:
         self._settings.setValue(name, list(getattr(self._state, name)))

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from lfviewer.focus.camera import ENGINE_NAMES
-from lfviewer.gui.state import Mode, State
+from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.gui.widgets.basics import icon_button, label, row, throttled
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
-from lfviewer.gui.fallback import CPU_NOTICE, MovedToCpu
-from lfviewer.gui.notices import Notice, failure_notice
+from lfviewer.gui.model.fallback import CPU_NOTICE, MovedToCpu
+from lfviewer.gui.model.notices import Notice, failure_notice
 from lfviewer.jobs import Job, Progress, finish
 
 

@@ -1,8 +1,9 @@
 """The main window: it puts the parts together, and holds no feature of its own."""
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QSize
+from PySide6.QtCore import QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
@@ -10,6 +11,7 @@ from lfviewer.gui import menus
 from lfviewer.gui.commands import Commands
 from lfviewer.gui.controllers.crew import Crew
 from lfviewer.gui.docks import Docks
+from lfviewer.gui.model.state import NOTHING, State
 from lfviewer.gui.panels.adjust import AdjustPanel
 from lfviewer.gui.panels.camera import CameraPanel
 from lfviewer.gui.panels.check import CheckPanel
@@ -21,7 +23,6 @@ from lfviewer.gui.preferences import Preferences
 from lfviewer.gui.stage.focus_bar import FocusBar
 from lfviewer.gui.stage.notice_bar import NoticeBar
 from lfviewer.gui.stage.stage import Stage
-from lfviewer.gui.state import NOTHING, State
 from lfviewer.gui.status import StatusBar
 from lfviewer.gui.theme import icon
 from lfviewer.gui.welcome import Welcome
@@ -44,7 +45,7 @@ class MainWindow(QMainWindow):
         menus.fill_menu_bar(self, state, self.commands, crew.opening.open, self.docks.menu)
         self.setWindowIcon(icon("lfviewer"))
         self.setAcceptDrops(True)
-        if not self._preferences.restore_geometry(self):
+        if not self.restoreGeometry(self._preferences.layout("geometry")):
             self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
         state.follow(self._show_page, "source", "arriving")
         state.follow(self._show_title, "name", "modified")
@@ -55,19 +56,19 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         """Several views dropped together open their folder, as the first of them does."""
         first = next(url for url in event.mimeData().urls() if url.isLocalFile())
-        self.crew.opening.open(Path(first.toLocalFile()))
+        # A question asked within the drop would freeze the program that it came from.
+        QTimer.singleShot(0, self, partial(self.crew.opening.open, Path(first.toLocalFile())))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.notice_bar.float_in_place()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_close:
+        if not self._may_close and self.crew.exporting.may_be_cut_short():
             self.crew.documents.when_safe(self._allow_closing)
         event.setAccepted(self._may_close)
         if self._may_close:
-            self._preferences.store_geometry(self)
-            if self.docks.are_shown:
-                self._preferences.store_docks(self)
+            self._preferences.store_layout("geometry", self.saveGeometry())
+            self._preferences.store_layout("docks", self.docks.arrangement)
             self.hide()  # a loss evaluation may still have to end
             self.crew.shut_down()
 
@@ -76,7 +77,7 @@ class MainWindow(QMainWindow):
         self.close()  # Qt ignores it within `closeEvent`, and needs it after a save
 
     def _build_middle(self) -> None:
-        self.welcome = Welcome(self.state, self.commands, self.crew.opening.open)
+        self.welcome = Welcome(self.commands.file, self.state.recent_files, self.crew.opening.open)
         self.stage, self.focus_bar = Stage(self.state), FocusBar(self.state)
         self.stage.picture.focus_asked.connect(self.crew.autofocus.focus_on_pin)
         self._workspace = QWidget(objectName="workspace")
@@ -95,7 +96,7 @@ class MainWindow(QMainWindow):
     def _build_docks(self) -> None:
         state, commands = self.state, self.commands
         self.views = ViewsPanel(state, self.crew.opening)
-        self.depth = DepthPanel(state, commands.estimate_depth)
+        self.depth = DepthPanel(state, commands.view.estimate_depth)
         self.depth.map.focus_asked.connect(self.crew.autofocus.focus_on_pin)
         self.panels: dict[str, QWidget] = {
             "Camera": CameraPanel(state),
@@ -104,17 +105,20 @@ class MainWindow(QMainWindow):
             "Check": CheckPanel(state, commands),
             "Export": ExportPanel(state, commands),
         }
-        self.docks = Docks(self, {"Views": self.views, "Depth": self.depth}, self.panels)
+        left = {"Views": self.views, "Depth": self.depth}
+        self.docks = Docks(self, left, self.panels, self._preferences.layout("docks"))
 
     def _show_page(self) -> None:
         state = self.state
         is_empty = state.source is NOTHING and state.arriving is None
-        self._pages.setCurrentWidget(self.welcome if is_empty else self._workspace)
+        page = self.welcome if is_empty else self._workspace
+        if page is not self._pages.currentWidget():
+            self._pages.setCurrentWidget(page)
+            self.docks.set_shown(not is_empty)
         self._workspace.setEnabled(state.is_open)
         self.docks.set_enabled(state.is_open)
-        if state.is_open and not self.docks.are_placed:
-            self.docks.reset()
-            self._preferences.restore_docks(self)
+        if state.is_open:
+            self.stage.picture.setFocus()
 
     def _show_title(self) -> None:
         self.setWindowTitle(

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QObject, QVariantAnimation
 
-from lfviewer.gui.state import State
+from lfviewer.gui.model.state import State
 
 _PULL_MS = 320
 

@@ -3,8 +3,8 @@
 import numpy as np
 from PySide6.QtCore import QObject
 
-from lfviewer.gui import engines
-from lfviewer.gui.state import SHOWN, State
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.state import SHOWN, State
 from lfviewer.gui.tasks import Task, Tasks
 
 

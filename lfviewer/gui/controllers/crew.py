@@ -12,7 +12,7 @@ from lfviewer.gui.controllers.forecast import Forecast
 from lfviewer.gui.controllers.opening import Opening
 from lfviewer.gui.controllers.pictures import Pictures
 from lfviewer.gui.controllers.styling import Styling
-from lfviewer.gui.state import State
+from lfviewer.gui.model.state import State
 from lfviewer.gui.tasks import Tasks
 
 

@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from lfviewer.gui import engines
-from lfviewer.gui.depth_layers import DepthLayer, draw_layer
-from lfviewer.gui.fallback import on_any_device
 from lfviewer.gui.latest import Latest
-from lfviewer.gui.notices import failure_notice
-from lfviewer.gui.state import SHOWN, State
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.depth_layers import DepthLayer, draw_layer
+from lfviewer.gui.model.fallback import on_any_device
+from lfviewer.gui.model.notices import failure_notice
+from lfviewer.gui.model.state import SHOWN, State
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.jobs import Progress
 from lfviewer.lightfield import LightField

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from lfviewer.editing.edits import Edits
-from lfviewer.gui import engines
-from lfviewer.gui.fallback import on_any_device
-from lfviewer.gui.notices import Notice, failure_notice
-from lfviewer.gui.state import State
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.fallback import on_any_device
+from lfviewer.gui.model.notices import Notice, failure_notice
+from lfviewer.gui.model.state import State
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.gui.widgets.basics import throttled
 from lfviewer.jobs import Job

@@ -10,12 +10,13 @@ from PySide6.QtWidgets import QWidget
 from lfviewer.editing import PROJECT_SUFFIX
 from lfviewer.editing.edits import Edits
 from lfviewer.errors import LfviewerError
-from lfviewer.gui import dialogs, engines
+from lfviewer.gui import dialogs
 from lfviewer.gui.controllers.reading import Opened
-from lfviewer.gui.depth_layers import DepthLayer
-from lfviewer.gui.notices import Notice
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.depth_layers import DepthLayer
+from lfviewer.gui.model.notices import Notice
+from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.preferences import with_newest
-from lfviewer.gui.state import Mode, State
 from lfviewer.gui.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -75,12 +76,15 @@ class Documents(QObject):
             arriving=None,
             divider=None,
             cropping=False,
+            dragging=False,
             shows_result=True,
             mode=Mode.REFOCUS,
             view=source.nearest_valid(*source.centre),
             viewport=self._state.viewport.fitted(),
             pin=(width // 2, height // 2),
         )
+        for result in opened.results:
+            self._state.show_result(result)
         self.document = document
         self._mirror()
 

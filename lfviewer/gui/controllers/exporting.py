@@ -4,18 +4,21 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
 
-from lfviewer.gui import dialogs, engines
+from lfviewer.gui import dialogs
 from lfviewer.gui.controllers.documents import Documents
-from lfviewer.gui.exports import QUILT, Export, Snapshot
-from lfviewer.gui.fallback import on_any_device
-from lfviewer.gui.notices import Notice
-from lfviewer.gui.state import State
-from lfviewer.gui.tasks import Tasks
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.exports import QUILT, Export
+from lfviewer.gui.model.fallback import on_any_device
+from lfviewer.gui.model.notices import Notice
+from lfviewer.gui.model.snapshot import Snapshot
+from lfviewer.gui.model.state import State
+from lfviewer.gui.tasks import Task, Tasks
 
 
 class Exporting:
     def __init__(self, state: State, tasks: Tasks, documents: Documents, window: QWidget) -> None:
         self._state, self._tasks, self._documents, self._window = state, tasks, documents, window
+        self._started: list[Task] = []
 
     def export(self, export: Export) -> None:
         display = self._state.export_options.display
@@ -29,8 +32,19 @@ class Exporting:
         if path is None:
             return
         shot = Snapshot.of(self._state)
-        self._tasks.start(
+        task = self._tasks.start(
             f"Exporting {path.name}",
             lambda: on_any_device(lambda device: export.job(replace(shot, device=device), path)),
             lambda _: self._state.notify(Notice(f"Exported {path}")),
         )
+        self._started = [*self._unfinished(), task]
+
+    def may_be_cut_short(self) -> bool:
+        """Whether no export is running, or the user gives up those that are."""
+        question, explanation = "Quit before the export is done?", "Nothing of it will be kept."
+        return not self._unfinished() or bool(
+            dialogs.ask(self._window, question, explanation, "Quit")
+        )
+
+    def _unfinished(self) -> list[Task]:
+        return [t for t in self._tasks.running if t in self._started and not t.cancelled]

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QObject
 
-from lfviewer.gui import engines
 from lfviewer.gui.latest import Latest
-from lfviewer.gui.notices import failure_notice
-from lfviewer.gui.state import State
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.notices import failure_notice
+from lfviewer.gui.model.state import State
 
 
 class Forecast(QObject):

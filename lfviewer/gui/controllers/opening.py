@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QWidget
 
 from lfviewer.editing import PROJECT_SUFFIX
 from lfviewer.formats import CentreView, SeveralScenesError
-from lfviewer.gui import dialogs, engines
+from lfviewer.gui import dialogs
 from lfviewer.gui.chooser import SceneChooser
 from lfviewer.gui.controllers import reading
 from lfviewer.gui.controllers.documents import Documents
-from lfviewer.gui.notices import failure_notice
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.notices import failure_notice
+from lfviewer.gui.model.state import State
 from lfviewer.gui.preferences import with_newest
-from lfviewer.gui.state import State
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.jobs import Job, Progress
 from lfviewer.lightfield import Orientation

@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QWidget
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.peaking import with_peaking
 from lfviewer.geometry.warping import Offset
-from lfviewer.gui import engines
-from lfviewer.gui.arrays import Picture, mosaic, st_array, uv_array
-from lfviewer.gui.fallback import CPU_NOTICE
 from lfviewer.gui.latest import Latest
-from lfviewer.gui.notices import failure_notice
-from lfviewer.gui.state import SHOWN, Mode, State
-from lfviewer.gui.subjects import Photographer, Subject
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.arrays import Picture, mosaic, st_array, uv_array
+from lfviewer.gui.model.fallback import CPU_NOTICE
+from lfviewer.gui.model.notices import failure_notice
+from lfviewer.gui.model.state import SHOWN, Mode, State
+from lfviewer.gui.model.subjects import Photographer, Subject
 from lfviewer.gui.widgets.basics import one_shot, throttled
 from lfviewer.pixels import to_integer
 

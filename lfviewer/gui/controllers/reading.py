@@ -9,8 +9,8 @@ from lfviewer import formats
 from lfviewer.errors import FileError
 from lfviewer.focus.camera import Camera
 from lfviewer.geometry.range import disparity_range
-from lfviewer.gui import engines
-from lfviewer.gui.state import Result
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.state import Result
 from lfviewer.jobs import Job
 from lfviewer.lightfield import LightField
 
@@ -47,6 +47,7 @@ def light_field_job(path: Path | None) -> Job[Opened]:
     else:
         project = engines.project.Project(None)
         source = yield from engines.project.load_source_job(project)
+    yield from engines.warm_up_job()
     far, near = _slider_range(source)
     project = replace(project, camera=Camera(focus=round((far + near) / 2, 2)))
     return Opened(source, (far, near), project, project)
@@ -70,6 +71,7 @@ def source_job(
         source = yield from engines.project.load_source_job(project)
     except engines.project.MissingSourceError as error:
         raise SourceMovedError(error.path, error.cause) from error
+    yield from engines.warm_up_job()
     results = tuple(Result(done, done.light_field(source)) for done in project.stylisations)
     return Opened(source, _slider_range(source), project, stored, results, path)
 

@@ -9,14 +9,16 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from lfviewer.gui import dialogs, engines
-from lfviewer.gui.fallback import on_any_device
-from lfviewer.gui.notices import Notice
+from lfviewer.gui import dialogs
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.fallback import on_any_device
+from lfviewer.gui.model.notices import Notice, failure_notice
+from lfviewer.gui.model.state import Result, Run, State
 from lfviewer.gui.preferences import with_newest
-from lfviewer.gui.state import Result, Run, State
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.gui.widgets.basics import throttled
 from lfviewer.jobs import Job, Progress
+from lfviewer.style.download import DownloadError
 from lfviewer.style.paintings import NETWORK_SUFFIX, SUFFIXES
 from lfviewer.style.progress import StyleProgress
 
@@ -30,6 +32,7 @@ class Styling(QObject):
         self._state, self._tasks, self._window = state, tasks, window
         self._task: Task | None = None
         self._losses: list[float] = []
+        self._superseded: Result | None = None
         self._unshown: Callable[[], None] | None = None
         self._publish_soon = throttled(self, _UPDATE_MS, self._publish)
         state.watch(self._abandon, "source")
@@ -41,24 +44,24 @@ class Styling(QObject):
         lf, options, style = state.edited, state.style_options, state.style
         disparity = state.depth.disparity if state.depth and state.depth_is_final else None
         record = partial(engines.project.Stylisation, style, options, state.applied)
+        stopped = state.resumable and state.resumable.stylisation
+        resume = (stopped.views, stopped.finished) if stopped else None
         task = self._run(
             "Stylising",
-            lambda: engines.style.stylize_job(lf, style, options, disparity),
+            lambda: engines.style.stylize_job(lf, style, options, disparity, resume=resume),
             lambda _: state.notify(Notice("All views are painted.")),
         )
+        self._superseded = state.resumable
         task.progressed.connect(partial(self._note_views, record))
 
     def train(self) -> None:
-        painting = self._state.painting
+        painting, options = self._state.painting, self._state.style_options
+        vgg_file = options.vgg_file if options.vgg == "vgg16" else None
         suggestion = Path.home() / f"{Path(painting).stem}{NETWORK_SUFFIX}"
-        if path := dialogs.choose_output(
-            self._window, "Save the network", suggestion, _NETWORK_KINDS
-        ):
-            self._run(
-                "Training",
-                lambda: on_any_device(partial(_train_job, painting, path)),
-                self._use_network,
-            )
+        path = dialogs.choose_output(self._window, "Save the network", suggestion, _NETWORK_KINDS)
+        if path:
+            job = partial(_train_job, painting, path, vgg_file)
+            self._run("Training", lambda: on_any_device(job), self._use_network)
 
     def stop(self) -> None:
         self._tasks.cancel(self._task)
@@ -97,11 +100,19 @@ class Styling(QObject):
         self, title: str, make_job: Callable[[], Job[Any]], succeeded: Callable[[Any], object]
     ) -> Task:
         self._losses = []
-        task = self._task = self._tasks.start(title, make_job, succeeded)
+        task = self._task = self._tasks.start(
+            title, make_job, succeeded, partial(self._fail, title)
+        )
         task.progressed.connect(self._note_loss)
         task.ended.connect(self._end)
         self._state.change(run=Run(title), paused=False, losses=(), notice=None)
         return task
+
+    def _fail(self, title: str, error: Exception) -> None:
+        notice = failure_notice(title, error)
+        if isinstance(error, DownloadError):
+            notice = replace(notice, remedy=("Choose File…", self.choose_vgg_file))
+        self._state.notify(notice)
 
     def _note_loss(self, progress: Progress) -> None:
         if loss := getattr(progress, "loss", None):
@@ -113,10 +124,9 @@ class Styling(QObject):
             self._unshown = partial(self._show_views, record, progress)
 
     def _show_views(self, record: Callable[..., Any], progress: StyleProgress) -> None:
-        """The new result takes the place of any earlier one with the same settings."""
         latest = record(progress.field.views, progress.finished)
-        results = [r for r in self._state.results if not r.has_settings_of(latest)]
-        result = Result(latest, progress.field.with_views(progress.field.views))
+        results = [r for r in self._state.results if r is not self._superseded]
+        result = self._superseded = Result(latest, progress.field.with_views(progress.field.views))
         self._state.change(results=(*results, result), shows_result=True)
 
     def _publish(self) -> None:
@@ -130,7 +140,7 @@ class Styling(QObject):
 
     def _end(self) -> None:
         self._publish()
-        self._task = None
+        self._task = self._superseded = None
         self._state.change(run=None, paused=False)
 
     def _abandon(self) -> None:
@@ -139,5 +149,7 @@ class Styling(QObject):
         self._state.change(losses=())
 
 
-def _train_job(painting: str, path: Path, device: str | None) -> Job[Path]:
-    return engines.training.train_style_job(painting, path, device=device, overwrite=True)
+def _train_job(painting: str, path: Path, vgg_file: str | None, device: str | None) -> Job[Path]:
+    return engines.training.train_style_job(
+        painting, path, overwrite=True, vgg_file=vgg_file, device=device
+    )

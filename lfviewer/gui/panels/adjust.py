@@ -1,17 +1,14 @@
 """Edits that apply to all views at once."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from lfviewer.editing.edits import LIMITS, Edits, Tone, Zone
-from lfviewer.gui.observable import Binding
-from lfviewer.gui.state import State
+from lfviewer.gui.commands import Commands
+from lfviewer.gui.model.observable import Binding
+from lfviewer.gui.model.state import State
 from lfviewer.gui.widgets.basics import action_button, button, row, tool_button
 from lfviewer.gui.widgets.form import Form
 from lfviewer.gui.widgets.sliders import Scale
-
-if TYPE_CHECKING:
-    from lfviewer.gui.commands import Commands
 
 _SIGNED_HUNDRED = Scale(-1, 1, decimals=0, factor=100)
 _TONES = {
@@ -25,7 +22,7 @@ _SMALLEST_CROP = 0.01
 
 
 class AdjustPanel(Form):
-    def __init__(self, state: State, commands: "Commands") -> None:
+    def __init__(self, state: State, commands: Commands) -> None:
         super().__init__(state.bind("dragging"))
         self._state = state
         edits = state.bind("edits")
@@ -33,7 +30,7 @@ class AdjustPanel(Form):
         self._add_frame(edits, commands)
         self._add_views(edits)
         self.column.addSpacing(6)
-        self.add(action_button(commands.reset_edits))
+        self.add(action_button(commands.edit.reset))
         self.column.addStretch()
         state.follow(self._fit_scene, "source", "edits", "cropping", "adjusts_zone")
         state.watch(lambda: self.setEnabled(state.run is None), "run")
@@ -61,10 +58,17 @@ class AdjustPanel(Form):
         for name, (scale, tip) in _TONES.items():
             self.slider(name.title(), tone.field(name), scale, tip)
 
-    def _add_frame(self, edits: Binding, commands: "Commands") -> None:
+    def _add_frame(self, edits: Binding, commands: Commands) -> None:
         self.heading("Frame")
-        crop = tool_button(commands.crop, with_text=True)
-        self.add(row(crop, None, tool_button(commands.turn_left), tool_button(commands.turn_right)))
+        crop = tool_button(commands.edit.crop, with_text=True)
+        self.add(
+            row(
+                crop,
+                None,
+                tool_button(commands.edit.turn_left),
+                tool_button(commands.edit.turn_right),
+            )
+        )
         self._crops = [
             self.range_slider(name, _crop_ends(edits, axis), Scale.percent(), name)
             for axis, name in enumerate(("Left and right edges", "Top and bottom edges"))

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from lfviewer.focus.aperture import viewpoint_limits
 from lfviewer.focus.camera import ENGINE_NAMES, Camera
-from lfviewer.gui.observable import Binding
-from lfviewer.gui.state import Mode, State
+from lfviewer.gui.model.observable import Binding
+from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.widgets.basics import button, label
 from lfviewer.gui.widgets.form import Form
 from lfviewer.gui.widgets.sliders import Scale

@@ -1,21 +1,19 @@
 """Whether a result flickers: in numbers, in snake EPIs and as a video."""
 
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from lfviewer.export import Route
-from lfviewer.gui import engines
-from lfviewer.gui.exports import FLICKER
+from lfviewer.gui.commands import Commands
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.exports import FLICKER
+from lfviewer.gui.model.state import SHOWN, State
 from lfviewer.gui.painting import draw_caption, smooth_painter, to_qimage
-from lfviewer.gui.state import SHOWN, State
 from lfviewer.gui.widgets.basics import action_button, label, throttled
 from lfviewer.gui.widgets.form import Form
-
-if TYPE_CHECKING:
-    from lfviewer.gui.commands import Commands
 
 _GAP = 4
 
@@ -47,13 +45,13 @@ class SnakeEpis(QWidget):
 
 
 class CheckPanel(Form):
-    def __init__(self, state: State, commands: "Commands") -> None:
+    def __init__(self, state: State, commands: Commands) -> None:
         super().__init__(state.bind("dragging"))
         self._state = state
         self.heading("Snake EPIs")
         self.add(SnakeEpis(state))
         self.heading("Consistency")
-        self.add(action_button(commands.measure))
+        self.add(action_button(commands.style.measure))
         self.figures = QFormLayout(self.add(QWidget()))
         self.figures.setContentsMargins(0, 0, 0, 0)
         tip = "Green views agree with the rest. Red ones differ by 8 levels of 255, or more."
@@ -62,7 +60,7 @@ class CheckPanel(Form):
         self.column.addStretch()
         state.watch(self._show_figures, "evaluation")
 
-    def _add_video(self, commands: "Commands") -> None:
+    def _add_video(self, commands: Commands) -> None:
         options = self._state.bind("export_options")
         self.heading("Flicker check video")
         routes = {route.replace("-", " ").capitalize(): route for route in get_args(Route)}
@@ -71,7 +69,7 @@ class CheckPanel(Form):
         self.check("Compensate for parallax", options.field("compensate"), tip)
         tip = "Show the original and the last two stylisations side by side"
         self.check("Include the previous result", options.field("two_results"), tip)
-        self.add(action_button(commands.exports[FLICKER.title])).setText("Export Video…")
+        self.add(action_button(commands.file.exports[FLICKER.title])).setText("Export Video…")
 
     def _show_figures(self) -> None:
         while self.figures.rowCount():

@@ -2,9 +2,9 @@
 
 from PySide6.QtGui import QAction
 
-from lfviewer.gui.depth_layers import DepthLayer
+from lfviewer.gui.model.depth_layers import DepthLayer
+from lfviewer.gui.model.state import SHOWN, State
 from lfviewer.gui.panels.depth_map import DepthMapView, Histogram
-from lfviewer.gui.state import SHOWN, State
 from lfviewer.gui.widgets.basics import Choice, action_button, check_box, label, row, throttled
 from lfviewer.gui.widgets.form import Form
 from lfviewer.gui.widgets.sliders import Scale
@@ -52,7 +52,9 @@ class DepthPanel(Form):
         state = self._state
         self.scores.setText(state.depth_picture.caption if state.depth_picture else "")
         self.scores.setVisible(bool(self.scores.text()))
-        self._retry.setVisible(not (state.estimating_depth or state.depth_is_final))
+        self._retry.setVisible(
+            state.is_open and not (state.estimating_depth or state.depth_is_final)
+        )
 
     def _show_value(self) -> None:
         state, picture = self._state, self._state.depth_picture

@@ -6,10 +6,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from lfviewer.gui.model.state import State
+from lfviewer.gui.model.viewport import Placement, Viewport
 from lfviewer.gui.painting import outline, screen_rect, smooth_painter, to_qimage
-from lfviewer.gui.state import State
 from lfviewer.gui.theme import colour
-from lfviewer.gui.viewport import Placement, Viewport
 from lfviewer.gui.widgets.basics import throttled
 from lfviewer.gui.widgets.plots import Plot
 
@@ -58,7 +58,7 @@ class DepthMapView(QWidget):
                 busy = state.estimating_depth or state.depth_layer.needs_second_map
                 painter.fillRect(self.rect(), colour("window"))
                 painter.setPen(colour("muted"))
-                words = "Estimating depth…" if busy else "No depth map"
+                words = "Estimating depth…" if busy else "No depth map" * state.is_open
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, words)
                 return
             painter.drawImage(screen_rect(self.placement), self._image)

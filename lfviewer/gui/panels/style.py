@@ -2,15 +2,15 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from superqt import QCollapsible
 
-from lfviewer.gui.observable import Binding
+from lfviewer.gui.commands import Commands
+from lfviewer.gui.model.observable import Binding
+from lfviewer.gui.model.state import State
 from lfviewer.gui.panels.style_run import RunBox
-from lfviewer.gui.state import State
 from lfviewer.gui.tasks import Tasks
 from lfviewer.gui.theme import icon
 from lfviewer.gui.widgets.basics import action_button
@@ -20,15 +20,12 @@ from lfviewer.gui.widgets.sliders import Scale
 from lfviewer.style.options import METHODS, QUALITIES, STRENGTH_RANGE, STROKE_SIZE_RANGE
 from lfviewer.style.paintings import builtin_networks, builtin_styles, load_painting
 
-if TYPE_CHECKING:
-    from lfviewer.gui.commands import Commands
-
 _THUMBNAIL = QSize(60, 46)
 _PER_ROW = 4
 
 
 class StylePanel(Form):
-    def __init__(self, state: State, tasks: Tasks, commands: "Commands") -> None:
+    def __init__(self, state: State, tasks: Tasks, commands: Commands) -> None:
         super().__init__(state.bind("dragging"))
         self._state = state
         options = state.bind("style_options")
@@ -47,7 +44,7 @@ class StylePanel(Form):
     def hideEvent(self, event: QHideEvent) -> None:
         self._state.change(wants_forecast=False)
 
-    def _add_gallery(self, tasks: Tasks, commands: "Commands") -> None:
+    def _add_gallery(self, tasks: Tasks, commands: Commands) -> None:
         self.heading("Painting")
         read = partial(load_painting, longest_side=320)
         self.gallery = self.add(Gallery(_THUMBNAIL, read, tasks, captions=False))
@@ -56,9 +53,9 @@ class StylePanel(Form):
         self.gallery.currentItemChanged.connect(
             lambda item: item and self._state.change(painting=self.gallery.chosen)
         )
-        self.add(action_button(commands.choose_painting))
+        self.add(action_button(commands.style.choose_painting))
 
-    def _add_method(self, options: Binding, commands: "Commands") -> None:
+    def _add_method(self, options: Binding, commands: Commands) -> None:
         self.heading("Method")
         methods = self.choice(
             "Method", options.field("method"), {name: name for name in METHODS}, ""
@@ -74,7 +71,8 @@ class StylePanel(Form):
         self._passes = self.slider("Passes", _whole(options.field("passes")), Scale(1, 5, 0), tip)
         self._networks = self.choice("Network", self._state.bind("network"), {}, "A trained style")
         self._network_buttons = [
-            self.add(action_button(action)) for action in (commands.choose_network, commands.train)
+            self.add(action_button(action))
+            for action in (commands.style.choose_network, commands.style.train)
         ]
 
     def _add_look(self, options: Binding) -> None:
@@ -92,7 +90,7 @@ class StylePanel(Form):
         shown = ends.through(lambda held: held or (0, 0), lambda _, new: new)
         self._ends = self.range_slider("Painted range", shown, Scale(-1, 1), "From far to near")
 
-    def _add_details(self, options: Binding, commands: "Commands") -> None:
+    def _add_details(self, options: Binding, commands: Commands) -> None:
         details = Form(self._state.bind("dragging"))
         details.column.setContentsMargins(0, 0, 0, 0)
         tip = "Another seed gives other strokes"
@@ -100,12 +98,13 @@ class StylePanel(Form):
         vggs = {"VGG-16": "vgg16", "VGG-19": "vgg19"}
         details.choice("Features", options.field("vgg"), vggs, "VGG-19 has the thesis’s layers")
         self._vgg_file = details.note()
-        details.add(action_button(commands.choose_vgg_file))
+        details.add(action_button(commands.style.choose_vgg_file))
         self.more = self.add(
             QCollapsible("More", None, icon("chevron-down"), icon("chevron-right"))
         )
         self.more.toggleButton().setObjectName("row")
         self.more.toggleButton().setStyleSheet("")
+        self.more.setToolTip("The seed, and the network that judges the style")
         for box in (self.more, self.more.content()):
             box.layout().setContentsMargins(0, 0, 0, 0)  # type: ignore[union-attr]
         self.more.addWidget(details)

@@ -7,12 +7,12 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from lfviewer.gui.model.state import NOTHING, Mode, State
+from lfviewer.gui.model.viewport import Placement, Viewport
 from lfviewer.gui.painting import outline, screen_rect, smooth_painter, to_qimage
 from lfviewer.gui.stage.overlays import draw_grid
 from lfviewer.gui.stage.picture import ARROWS
-from lfviewer.gui.state import Mode, State
 from lfviewer.gui.theme import colour
-from lfviewer.gui.viewport import Placement, Viewport
 
 FULL_FLICKER = 8.0
 """The flicker, in levels of 255, at which a view's tile is fully red, unless one is worse."""
@@ -57,6 +57,8 @@ class ViewGrid(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         state, frame = self._state, screen_rect(self.placement)
+        if state.source is NOTHING:
+            return
         with smooth_painter(self) as painter:
             painter.drawImage(frame, self._image)
             self._tint_views(painter)

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QToolButton
 
 from lfviewer.formats import describe_orientation
 from lfviewer.gui.controllers.opening import Opening
+from lfviewer.gui.model.state import State
 from lfviewer.gui.panels.view_grid import ViewGrid
-from lfviewer.gui.state import State
 from lfviewer.gui.widgets.basics import icon_button, label, row
 from lfviewer.gui.widgets.form import Form
 
@@ -27,7 +27,8 @@ class ViewsPanel(Form):
         self.orientation = label(role="muted", wrap=True)
         self.turns = {name: self._turn_button(name) for name in _TURNS}
         self._orientation_row = self.add(row(self.orientation, *self.turns.values(), spacing=2))
-        state.follow(self._describe, "edited")
+        self._orientation_row.hide()
+        state.watch(self._describe, "edited")
 
     def _turn_button(self, name: str) -> QToolButton:
         button = icon_button(*_TURNS[name], lambda: self._turn(name))

@@ -6,10 +6,10 @@ from PySide6.QtCore import QPointF, QRectF, QVariantAnimation
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from lfviewer.gui.model.state import Mode, State
+from lfviewer.gui.model.viewport import Placement
 from lfviewer.gui.painting import screen_rect, smooth_painter, to_qimage
 from lfviewer.gui.stage import overlays
-from lfviewer.gui.state import Mode, State
-from lfviewer.gui.viewport import Placement
 
 # From this magnification on, pixels are shown as squares.
 _BLOCKY_SCALE = 5

@@ -6,8 +6,8 @@ from PySide6.QtGui import QPaintEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
 from lfviewer.geometry.warping import displacement
+from lfviewer.gui.model.state import SHOWN, State
 from lfviewer.gui.painting import outline, smooth_painter, to_qimage
-from lfviewer.gui.state import SHOWN, State
 from lfviewer.gui.theme import colour
 
 _TRANSPOSE = QTransform(0, 1, 1, 0, 0, 0)
@@ -29,7 +29,8 @@ class EpiStrip(QWidget):
 
     def pixels(self) -> np.ndarray:
         """(views, length, 3), dark where a view is not valid."""
-        lf, (x, y), (row, col) = self._state.shown, self._state.crosshair, self._state.nearest_view
+        lf, (x, y) = self._state.shown, self._state.crosshair
+        row, col = lf.nearest_valid(*np.add(lf.centre, self._state.aligned_with).tolist())
         if self._axis:
             return lf.vertical_epi(col, x).swapaxes(0, 1) * lf.valid[:, col, None, None]
         return lf.horizontal_epi(row, y) * lf.valid[row, :, None, None]
@@ -38,7 +39,7 @@ class EpiStrip(QWidget):
         """The trace of a point in focus at the crosshair, with views counted down the y axis."""
         state, across = self._state, 1 - self._axis
         count = state.shown.grid[across]
-        seen_from = state.shown.centre[across] + state.viewpoint[across] + 0.5
+        seen_from = state.shown.centre[across] + state.aligned_with[across] + 0.5
         place = state.crosshair[self._axis] + 0.5
         focus = state.camera.focus + state.tilt_at(state.crosshair)
         start, stop = displacement(focus, (-seen_from, count - seen_from))

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from lfviewer.gui.observable import Binding
-from lfviewer.gui.state import State
+from lfviewer.gui.model.observable import Binding
+from lfviewer.gui.model.state import State
 from lfviewer.gui.widgets.basics import label
 from lfviewer.gui.widgets.sliders import Scale, Slider
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from lfviewer.focus.aperture import viewpoint_limits
-from lfviewer.gui.state import Mode, State
-from lfviewer.gui.viewport import Placement, Point
+from lfviewer.gui.model.state import Mode, State
+from lfviewer.gui.model.viewport import Placement, Point
 
 Gesture = Callable[[Point], None]
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPlainTextEdit, QWidget
 
-from lfviewer.gui.state import State
+from lfviewer.gui.model.state import State
 from lfviewer.gui.theme import icon
 from lfviewer.gui.widgets.basics import ICON_SIZE, button, icon_button, label, one_shot
 
@@ -24,15 +24,16 @@ class NoticeBar(QFrame):
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.details = QPlainTextEdit(readOnly=True)
         self.more = button("Details", "Show the traceback, for a bug report", self._toggle_details)
+        self.remedy = button("", "", self._apply_remedy)
         self._expiry = one_shot(self, _GOOD_NEWS_MS, self._dismiss)
 
         layout = QGridLayout(self)
         layout.setContentsMargins(12, 7, 7, 7)
         layout.setHorizontalSpacing(10)
         close = icon_button("close", "Dismiss", self._dismiss)
-        for column, widget in enumerate((self._symbol, self.text, self.more, close)):
+        for column, widget in enumerate((self._symbol, self.text, self.more, self.remedy, close)):
             layout.addWidget(widget, 0, column)
-        layout.addWidget(self.details, 1, 0, 1, 4)
+        layout.addWidget(self.details, 1, 0, 1, 5)
         layout.setColumnStretch(1, 1)
         state.follow(self._show_notice, "notice")
 
@@ -53,6 +54,8 @@ class NoticeBar(QFrame):
         self.details.setPlainText(notice.details)
         self.details.hide()
         self.more.setVisible(bool(notice.details))
+        self.remedy.setVisible(bool(notice.remedy))
+        self.remedy.setText(notice.remedy[0] if notice.remedy else "")
         self.float_in_place()
         if not notice.is_failure:
             self._expiry.start()
@@ -60,6 +63,12 @@ class NoticeBar(QFrame):
     def _toggle_details(self) -> None:
         self.details.setVisible(self.details.isHidden())
         self.float_in_place()
+
+    def _apply_remedy(self) -> None:
+        notice = self._state.notice
+        self._dismiss()
+        if notice and notice.remedy:
+            notice.remedy[1]()
 
     def _dismiss(self) -> None:
         self._state.change(notice=None)

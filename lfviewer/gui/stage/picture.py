@@ -6,10 +6,10 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QEnterEvent, QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication
 
+from lfviewer.gui.model.state import Mode, State
+from lfviewer.gui.model.viewport import Point
 from lfviewer.gui.stage import gestures
 from lfviewer.gui.stage.canvas import Canvas
-from lfviewer.gui.state import Mode, State
-from lfviewer.gui.viewport import Point
 
 ARROWS = {
     Qt.Key.Key_Left: (0, -1),

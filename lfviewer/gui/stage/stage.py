@@ -4,10 +4,10 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.painting import screen_rect
 from lfviewer.gui.stage.epi import EpiStrip
 from lfviewer.gui.stage.picture import PictureView
-from lfviewer.gui.state import Mode, State
 
 _MARGIN = 12
 _GAP = 6

@@ -13,7 +13,7 @@ from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication, QWidget
 
 from lfviewer.gui.application import make_application
-from lfviewer.gui.state import Mode
+from lfviewer.gui.model.state import Mode
 from lfviewer.gui.timing.robot import Robot
 from lfviewer.gui.window import MainWindow
 
@@ -103,7 +103,7 @@ def _editing(robot: Robot) -> Trial:
     yield "Dragging the exposure", f"{robot.drag(exposure.slider, _DRAG_S / 2):.0f} frames/s"  # type: ignore[attr-defined]
     yield "Applying it to all views", _ms(robot.wait(lambda: robot.state.is_settled))
     robot.settle()
-    robot.window.commands.undo.trigger()
+    robot.window.commands.edit.undo.trigger()
     robot.settle()
     yield "Undoing it", ""
 

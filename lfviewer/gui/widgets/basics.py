@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lfviewer.gui.observable import Binding
+from lfviewer.gui.model.observable import Binding
 from lfviewer.gui.theme import icon
 
 ICON_SIZE = QSize(18, 18)

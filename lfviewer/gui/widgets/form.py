@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QCheckBox, QLabel, QVBoxLayout, QWidget
 
-from lfviewer.gui.observable import Binding
+from lfviewer.gui.model.observable import Binding
 from lfviewer.gui.widgets.basics import Choice, check_box, label, row
 from lfviewer.gui.widgets.sliders import RangeSlider, Scale, Slider
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QSlider, QWidget
 from superqt import QDoubleRangeSlider, QDoubleSlider
 
-from lfviewer.gui.observable import Binding
+from lfviewer.gui.model.observable import Binding
 
 _STEPS_BY_KEY = {
     Qt.Key.Key_Left: -1,

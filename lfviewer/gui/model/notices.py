@@ -1,6 +1,7 @@
 """What the window tells the user in passing."""
 
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from lfviewer.errors import LfviewerError
@@ -11,6 +12,8 @@ class Notice:
     text: str
     is_failure: bool = False
     details: str = ""
+    remedy: tuple[str, Callable[[], None]] | None = None
+    """A button's words, and what it does."""
 
 
 def failure_notice(activity: str, error: BaseException) -> Notice:

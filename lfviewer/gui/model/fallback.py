@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lfviewer.gui.notices import Notice
+from lfviewer.gui.model.notices import Notice
 from lfviewer.jobs import Job, Progress, Result
 
 CPU_NOTICE = Notice("The GPU ran out of memory, so the work goes on more slowly on the CPU.")

@@ -5,10 +5,15 @@ two threads that enter a package at different modules can deadlock.
 """
 
 # ruff: noqa: F401
+import gc
 import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
+
+from lfviewer.jobs import Job, Progress
 
 if TYPE_CHECKING:
     import lfviewer.depth.estimate as depth
@@ -48,14 +53,34 @@ _HOMES = {
     "evaluation": "style.evaluation",
     "training": "training.style",
 }
+USED_BY_GUI_THREAD = ("project", "document", "editing", "scores", "quilt")
+"""None brings torch. They are imported before any light field is open."""
+
 _importing = threading.Lock()
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Modules live for ever, and a collection that walks torch's stops every thread for 0.15 s."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def load(name: str) -> ModuleType:
     if name not in globals():
-        with _importing:
+        with _importing, _without_collections():
             globals()[name] = import_module(f"lfviewer.{_HOMES[name]}")
     return globals()[name]
+
+
+def warm_up_job(names: Iterable[str] = USED_BY_GUI_THREAD) -> Job[None]:
+    for name in names:
+        load(name)
+        yield Progress("Getting ready", 1)
 
 
 def __getattr__(name: str) -> ModuleType:

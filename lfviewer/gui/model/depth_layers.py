@@ -9,7 +9,7 @@ import numpy as np
 
 from lfviewer.export.colourmap import colour_table, nearness
 from lfviewer.geometry.extent import disparity_span
-from lfviewer.gui import engines
+from lfviewer.gui.model import engines
 
 if TYPE_CHECKING:
     from lfviewer.depth.estimate import DepthMap

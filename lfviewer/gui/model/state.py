@@ -2,22 +2,23 @@
 
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lfviewer.editing.edits import Edits, Tone
-from lfviewer.export import Route
+from lfviewer.export import DisplayName, Route
 from lfviewer.focus.aperture import viewpoint_limits
 from lfviewer.focus.camera import Camera
 from lfviewer.geometry.warping import Offset
-from lfviewer.gui import probe
-from lfviewer.gui.arrays import Picture, view_size
-from lfviewer.gui.depth_layers import DepthLayer, DepthPicture
-from lfviewer.gui.notices import Notice
-from lfviewer.gui.observable import Observable
-from lfviewer.gui.viewport import Point, Viewport
+from lfviewer.gui.model import probe
+from lfviewer.gui.model.arrays import Picture, view_size
+from lfviewer.gui.model.depth_layers import DepthLayer, DepthPicture
+from lfviewer.gui.model.notices import Notice
+from lfviewer.gui.model.observable import Observable
+from lfviewer.gui.model.viewport import Point, Viewport
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import builtin_networks, builtin_styles
@@ -49,6 +50,7 @@ class Result:
 
     stylisation: "Stylisation"
     lf: LightField
+    serial: int = field(default_factory=count().__next__)
 
     @property
     def name(self) -> str:
@@ -58,10 +60,6 @@ class Result:
     @property
     def is_complete(self) -> bool:
         return bool(self.stylisation.finished[self.lf.valid].all())
-
-    def has_settings_of(self, other: "Stylisation") -> bool:
-        own = self.stylisation
-        return (own.style, own.options, own.edits) == (other.style, other.options, other.edits)
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class ExportOptions:
     route: Route = "double-snake"
     compensate: bool = False
     two_results: bool = False
-    display: str = "portrait"
+    display: DisplayName = "portrait"
 
 
 @dataclass(eq=False)
@@ -187,6 +185,15 @@ class State(Observable):
         return self.network if self.style_options.method == "network" else self.painting
 
     @property
+    def resumable(self) -> Result | None:
+        """An unfinished result that has the settings now chosen."""
+        for result in self.fitting_results:
+            settings = result.stylisation.style, result.stylisation.options
+            if settings == (self.style, self.style_options) and not result.is_complete:
+                return result
+        return None
+
+    @property
     def focus_range(self) -> tuple[float, float]:
         far, near = map(self.edits.edited_disparity, self.source_range)
         return far, near
@@ -198,6 +205,11 @@ class State(Observable):
             row, col = np.clip(self.camera.viewpoint, *viewpoint_limits(self.edited)).tolist()
             return row, col
         return self.edited.offset(self.view) if self.mode in (Mode.VIEW, Mode.ST_ARRAY) else (0, 0)
+
+    @property
+    def aligned_with(self) -> Offset:
+        """The view whose pixels line up with the picture's. A moved camera pivots on its focus."""
+        return (0, 0) if self.mode is Mode.REFOCUS else self.viewpoint
 
     @property
     def nearest_view(self) -> ViewIndex:
@@ -222,8 +234,10 @@ class State(Observable):
     def disparity_at(self, pixel: tuple[int, int]) -> float | None:
         if self.depth is None:
             return None
-        pixel = self.within_view(pixel)
-        return probe.disparity_at(self.depth.disparity, pixel, self.viewpoint, self.focus_range)
+        pixel, pivot = self.within_view(pixel), self.camera.focus * (self.mode is Mode.REFOCUS)
+        return probe.disparity_at(
+            self.depth.disparity, pixel, self.viewpoint, self.focus_range, pivot
+        )
 
     def set_focus(self, focus: float) -> None:
         """Views and their grid look the same at any focus, so the picture turns to refocusing."""
@@ -240,6 +254,16 @@ class State(Observable):
         ahead = steps[steps @ (down, right) > 0]
         step = ahead[np.square(ahead).sum(axis=1).argmin()] if len(ahead) else (0, 0)
         self.show_view(*np.add(here, step).tolist())
+
+    def show_result(self, result: Result) -> None:
+        """It moves to the end, since a project renders its last. Its settings come back too."""
+        options = result.stylisation.options
+        self.change(
+            results=(*(other for other in self.results if other is not result), result),
+            shows_result=True,
+            style_options=options,
+            **{"network" if options.method == "network" else "painting": result.stylisation.style},
+        )
 
     def zoom(self, factor: float, anchor: Point | None = None) -> None:
         self.change(viewport=self.viewport.zoomed(self.picture.size, factor, anchor))

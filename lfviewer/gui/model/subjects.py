@@ -11,11 +11,11 @@ import numpy as np
 from lfviewer.editing.edits import WHOLE_PICTURE, Edits, Tone
 from lfviewer.focus.camera import Camera
 from lfviewer.geometry.warping import Offset
-from lfviewer.gui import engines
-from lfviewer.gui.arrays import view_size
-from lfviewer.gui.fallback import is_gpu_full
-from lfviewer.gui.state import State
-from lfviewer.gui.viewport import Size
+from lfviewer.gui.model import engines
+from lfviewer.gui.model.arrays import view_size
+from lfviewer.gui.model.fallback import is_gpu_full
+from lfviewer.gui.model.state import State
+from lfviewer.gui.model.viewport import Size
 from lfviewer.lightfield import LightField
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Subject:
         middle = engines.editing.Framing(self.lf, self.edits).centre_camera
         return replace(carried, viewpoint=tuple(np.add(carried.viewpoint, middle)))
 
-    def develop(self, picture: np.ndarray, seen_from: Offset) -> np.ndarray:
+    def develop(self, picture: np.ndarray, seen_from: Offset = (0, 0)) -> np.ndarray:
         if self.is_finished:
             return picture
         return engines.editing.edit_picture(picture, self.lf, self.edits, self.disparity, seen_from)
@@ -100,9 +100,8 @@ class Photographer:
         return self._shoot(subject, camera, preview)
 
     def _shoot(self, subject: Subject, camera: Camera, preview: bool) -> "Frame":
-        camera = subject.own_camera(camera)
-        frame = self._renderer(subject).render(camera, preview)
-        return replace(frame, image=subject.develop(frame.image, camera.viewpoint))
+        frame = self._renderer(subject).render(subject.own_camera(camera), preview)
+        return replace(frame, image=subject.develop(frame.image))
 
     def _renderer(self, subject: Subject) -> "FocusRenderer":
         renderer, disparity = self._renderers.pop(subject.lf, (None, None))

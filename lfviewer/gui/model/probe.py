@@ -4,23 +4,28 @@ import numpy as np
 
 from lfviewer.focus.camera import Camera
 from lfviewer.geometry.warping import Offset, displacement
-from lfviewer.gui.viewport import Size
+from lfviewer.gui.model.viewport import Size
 
 _CANDIDATES = 128
 
 
 def disparity_at(
-    disparity: np.ndarray, pixel: tuple[int, int], seen_from: Offset, span: tuple[float, float]
+    disparity: np.ndarray,
+    pixel: tuple[int, int],
+    seen_from: Offset,
+    span: tuple[float, float],
+    pivot: float = 0.0,
 ) -> float:
     """The disparity at (x, y) of the view at `seen_from`, given the centre view's map.
 
-    The pixel's ray is followed from near to far until it meets a surface.
+    That view may be shifted to hold disparity `pivot` still. The pixel's ray is
+    followed from near to far until it meets a surface.
     """
     x, y = pixel
     if not any(seen_from):
         return float(disparity[y, x])
     along = np.linspace(span[1], span[0], _CANDIDATES)
-    dy, dx = displacement(along, seen_from)
+    dy, dx = displacement(along - pivot, seen_from)
     rows = np.rint(y - dy).astype(int).clip(0, disparity.shape[0] - 1)
     cols = np.rint(x - dx).astype(int).clip(0, disparity.shape[1] - 1)
     found = disparity[rows, cols]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lfviewer.gui.viewport import Size, Viewport
+from lfviewer.gui.model.viewport import Size, Viewport
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_integer
 

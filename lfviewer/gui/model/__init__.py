@@ -1,0 +1,1 @@
+"""What the window shows, and how each picture of it is made. None of it imports Qt."""

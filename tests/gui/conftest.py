@@ -1,0 +1,102 @@
+import os
+import threading
+
+import pytest
+import torch
+from PySide6.QtCore import QEvent, QSettings, QThread
+from safetensors.torch import save_file
+
+from lfviewer import save
+from lfviewer.gui.model import engines
+from lfviewer.gui.theme import apply_theme
+from lfviewer.gui.window import MainWindow
+from lfviewer.style.vgg import VggFeatures
+from tests.gui.user import User
+from tests.synthetic import card_scene
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(scope="session")
+def themed(qapp):
+    apply_theme(qapp)
+    return qapp
+
+
+@pytest.fixture(scope="session")
+def scene():
+    """A card at disparity 1 before a wall at −1."""
+    return card_scene(shape=(64, 80))
+
+
+@pytest.fixture(scope="session")
+def folder(scene, tmp_path_factory):
+    path = tmp_path_factory.mktemp("scenes") / "card"
+    save(scene, path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def vgg_file(tmp_path_factory):
+    """Random weights paint nothing handsome, but they need no download."""
+    path = tmp_path_factory.mktemp("vgg") / "vgg16.safetensors"
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        weights = VggFeatures("vgg16", torch.device("cpu")).state_dict()
+    save_file({name: 2.5 * w.float().contiguous() for name, w in weights.items()}, path)
+    return path
+
+
+@pytest.fixture
+def launch(themed, qtbot, tmp_path, monkeypatch):
+    """Opens windows that share their settings. Closed, they must leave no thread behind."""
+    users, threads_before = [], _python_threads()
+    importers = _record_importers(monkeypatch)
+
+    def start():
+        window = MainWindow(QSettings(str(tmp_path / "window.ini"), QSettings.Format.IniFormat))
+        window.resize(1366, 740)
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        users.append(User(window, qtbot, monkeypatch))
+        return users[-1]
+
+    yield start
+    for user in users:
+        user.close_without_saving()
+        assert not [thread for thread in user.window.findChildren(QThread) if thread.isRunning()]
+        user.window.deleteLater()
+    themed.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert _python_threads() <= threads_before
+    assert threading.main_thread() not in importers, "a slow import stalled the GUI thread"
+
+
+@pytest.fixture
+def newcomer(launch):
+    """At the welcome screen."""
+    return launch()
+
+
+@pytest.fixture
+def user(newcomer, folder):
+    """With the card scene open, and its depth known."""
+    newcomer.open(folder)
+    return newcomer
+
+
+def _python_threads():
+    return {t for t in threading.enumerate() if not isinstance(t, threading._DummyThread)}
+
+
+def _record_importers(monkeypatch):
+    importers, real_import = set(), engines.import_module
+
+    def recording_import(name):
+        importers.add(threading.current_thread())
+        return real_import(name)
+
+    for name in engines._HOMES:
+        vars(engines).pop(name, None)
+    monkeypatch.setattr(engines, "import_module", recording_import)
+    return importers

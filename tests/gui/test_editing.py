@@ -1,0 +1,77 @@
+import numpy as np
+
+from lfviewer.editing.apply import apply_edits
+from lfviewer.editing.edits import Edits
+from tests.gui.user import along, screen_pixels
+
+
+def test_a_drag_previews_live_and_is_one_undo_step(user, scene):
+    state, slider = user.state, user.control("Adjust", "Exposure").slider
+    plain = state.picture.pixels.mean()
+    with user.holding(slider, *along(slider, 0.5, 0.55, 0.6, 0.65)):
+        user.wait(lambda: state.picture.pixels.mean() > plain + 20)
+        assert state.edited is state.source
+    user.settle()
+    assert np.array_equal(state.edited.views, apply_edits(scene, edits := state.edits).views)
+    assert user.window.commands.edit.undo.text() == "Undo Exposure"
+    assert user.window.isWindowModified()
+
+    user.press("Ctrl+Z")
+    user.settle()
+    assert (state.edits, slider.value(), state.picture.pixels.mean()) == (Edits(), 0, plain)
+    assert not user.window.commands.edit.undo.isEnabled()
+    user.press("Ctrl+Shift+Z")
+    assert state.edits == edits
+
+
+def test_the_divider_shows_before_on_its_left_and_can_be_dragged(user, scene):
+    user.press("E")
+    user.press("Y")
+    user.type_number(user.control("Adjust", "Exposure"), "-2")
+    user.settle()
+
+    def on_screen():
+        place = user.on_picture(50, 50)
+        return screen_pixels(user.picture)[place.y(), place.x()].tolist()
+
+    assert on_screen() == user.state.edited.views[4, 4, 50, 50].tolist()
+    user.drag(user.picture, *(user.on_picture(x, 20) for x in (39.5, 45, 60)))
+    assert on_screen() == scene.views[4, 4, 50, 50].tolist()
+
+
+def test_a_depth_range_brightens_only_the_card(user, scene):
+    user.choose(user.control("Adjust", "Apply to"), "A depth range")
+    user.type_number(user.control("Adjust", "Exposure"), "1")
+    user.settle()
+    change = user.state.edited.views[4, 4].astype(int) - scene.views[4, 4]
+    assert change[24:40, 30:50].sum(axis=-1).min() > 20
+    assert not change[2:10, 4:-4].any()
+    user.choose(user.control("Adjust", "Apply to"), "The whole scene")
+    assert user.control("Adjust", "Exposure").slider.value() == 0
+
+
+def test_cropping_on_the_picture_then_rotating(user, scene):
+    user.picture.setFocus()
+    user.press("C")
+    user.settle()
+    user.drag(
+        user.picture, *(user.on_picture(*at) for at in ((19.5, 15.5), (30, 30), (59.5, 47.5)))
+    )
+    user.press("Return")
+    user.settle()
+    assert np.array_equal(user.state.edited.views, scene.views[:, :, 16:48, 20:60])
+    assert np.median(user.state.depth.disparity) > 0.9
+    user.press("Ctrl+]")
+    user.settle()
+    assert user.state.picture.pixels.shape == (40, 32, 3)
+
+
+def test_the_angular_crop_and_the_zero_plane_keep_the_same_surface_sharp(user):
+    user.type_number(user.window.focus_bar.slider, "1")
+    user.type_number(user.control("Adjust", "Rows"), "5")
+    user.click(user.control("Adjust", "Zero Plane at the Focus"))
+    user.settle()
+    state = user.state
+    assert (state.edited.grid, state.view, state.camera.focus) == ((5, 9), (2, 4), 0)
+    assert abs(state.disparity_at((36, 30))) < 0.1
+    assert user.message is None

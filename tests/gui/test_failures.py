@@ -1,0 +1,52 @@
+import torch
+
+from lfviewer.depth import estimate
+from lfviewer.focus.renderer import FocusRenderer
+
+
+def test_a_runtime_error_in_a_job_reaches_the_user_and_it_can_be_tried_again(
+    newcomer, folder, monkeypatch
+):
+    with monkeypatch.context() as broken:
+        broken.setattr(estimate, "depth_job", lambda *_, **__: torch.ones(2) + torch.ones(3))
+        newcomer.open(folder)
+    assert newcomer.message.startswith("Estimating depth failed: The size of tensor")
+    bar = newcomer.window.notice_bar
+    newcomer.click(bar.more)
+    assert bar.details.isVisible()
+    assert "Traceback" in bar.details.toPlainText()
+    newcomer.click(newcomer.control("Depth", "Estimate Depth"))
+    newcomer.settle()
+    assert newcomer.state.depth_is_final
+
+
+def test_a_runtime_error_while_refocusing_reaches_the_user(user, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr(FocusRenderer, "render", lambda *_: torch.ones(2) + torch.ones(3))
+        user.press("]")
+        user.settle()
+    assert "The size of tensor" in user.message
+    frame = user.state.frame
+    user.press("]")
+    user.settle()
+    assert user.state.frame is not frame
+
+
+def test_a_full_gpu_moves_the_work_to_the_cpu_and_says_so(newcomer, folder, monkeypatch):
+    def on_cpu_only(real):
+        def attempt(*arguments, device=None):
+            if "cpu" not in (device, *arguments[-1:]):
+                raise torch.OutOfMemoryError("CUDA out of memory")
+            return real(*arguments) if device is None else real(*arguments, device=device)
+
+        return attempt
+
+    notices = []
+    newcomer.state.watch(lambda: notices.append(newcomer.state.notice), "notice")
+    monkeypatch.setattr(estimate, "depth_job", on_cpu_only(estimate.depth_job))
+    monkeypatch.setattr(FocusRenderer, "__init__", on_cpu_only(FocusRenderer.__init__))
+    newcomer.open(folder)
+    assert newcomer.state.depth_is_final
+    assert newcomer.state.frame.device == "cpu"
+    assert "on the CPU" in newcomer.message
+    assert not any(notice.is_failure for notice in notices)
