@@ -52,8 +52,6 @@ def depth_file_job(
     path = checked_target(path, depth_suffixes(kind), overwrite, lf)
     kind = kind or next(k for k, ends in DEPTH_SUFFIXES.items() if path.suffix.lower() in ends)
     disparity = yield from portion(disparity_job(lf, disparity), 0, 0.9)
-    if disparity.shape != lf.view_shape:
-        raise InputError(f"disparity must have one view's shape {lf.view_shape}")
     yield Progress("Writing the depth map", 0.9)
     if kind == "pfm":
         write_pfm(path, disparity, overwrite)

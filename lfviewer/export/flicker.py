@@ -50,7 +50,7 @@ def flicker_video_job(
     if compensate:
         known = disparity if shared.ground_truth is None else shared.ground_truth
         disparity = yield from portion(disparity_job(fields[0], known), 0, _DEPTH_SHARE)
-        steadied, start = _Steadied(fields, shared, disparity), _DEPTH_SHARE
+        steadied, start = _Steadied(fields, shared, np.nan_to_num(disparity)), _DEPTH_SHARE
     captions = [_captions(labels, *shared.view_shape)] if labels else []
 
     def draw(view: ViewIndex) -> np.ndarray:

@@ -58,8 +58,8 @@ class FocusRenderer:
 
     def set_disparity(self, disparity: np.ndarray | None) -> None:
         """Give the centre view's disparity. Until then the scene counts as lying at the focus."""
-        if disparity is not None and disparity.shape != self.lf.view_shape:
-            raise InputError(f"disparity must have one view's shape {self.lf.view_shape}")
+        if disparity is not None:
+            _check_shape(self.lf, disparity)
         self._all_views = AllViews(self.lf, disparity)
 
     def needs_depth(self, cameras: Sequence[Camera]) -> bool:
@@ -126,10 +126,16 @@ def disparity_job(
 ) -> Job[np.ndarray]:
     """The `known` disparity, or else EPINET's."""
     if known is not None:
+        _check_shape(lf, known)
         return known
     from lfviewer.depth.estimate import depth_job
 
     return (yield from depth_job(lf, device=device)).disparity
+
+
+def _check_shape(lf: LightField, disparity: np.ndarray) -> None:
+    if disparity.shape != lf.view_shape:
+        raise InputError(f"disparity must have one view's shape {lf.view_shape}")
 
 
 def renderer_job(

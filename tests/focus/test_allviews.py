@@ -120,6 +120,16 @@ def test_no_camera_darkens_a_border_or_shows_an_invalid_view(camera, rows, cols,
     assert not (engine.views_used(camera) & ~valid).any()
 
 
+@given(
+    st.floats(-9, 9), st.integers(1, 50), st.integers(1, 20), st.integers(1, 5), st.integers(1, 5)
+)
+def test_shifting_and_tracing_agree_up_to_the_borders(focus, height, width, rows, cols):
+    views = np.random.default_rng(0).integers(0, 256, (rows, cols, height, width, 3), np.uint8)
+    engine = AllViews(LightField(views))
+    traced = engine.render(Camera(focus, tilt=(1e-12, 0)))
+    np.testing.assert_allclose(engine.render(Camera(focus)), traced, atol=1e-4)
+
+
 def test_strong_defocus_is_an_even_disc_with_all_of_the_light():
     lf = point_light()
     banded, filled = (engine.render(Camera(3))[..., 0] for engine in (AllViews(lf), with_depth(lf)))
