@@ -21,7 +21,7 @@ class _Grip(QLabel):
         self.setToolTip("Drag to move this panel")
 
     def sizeHint(self) -> QSize:
-        return QSize(0, 28 if self.text() else 8)
+        return QSize(_LEFT_WIDTH, 30 if self.text() else 8)
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
@@ -40,8 +40,8 @@ class Docks:
         self._window = window
         self._arrangement = arrangement
         self._retitle_soon = throttled(window, 0, self._retitle)
-        self._left = [self._dock(title, panel) for title, panel in left.items()]
-        self._right = [self._dock(title, panel) for title, panel in right.items()]
+        self._left = [self._dock(title, panel, _LEFT_WIDTH) for title, panel in left.items()]
+        self._right = [self._dock(title, panel, _RIGHT_WIDTH) for title, panel in right.items()]
         self.all = self._left + self._right
         window.setTabPosition(_LEFT | _RIGHT, QTabWidget.TabPosition.North)
         self.menu = (
@@ -88,12 +88,12 @@ class Docks:
     def _are_shown(self) -> bool:
         return not self.all[0].isHidden()
 
-    def _dock(self, title: str, panel: QWidget) -> QDockWidget:
+    def _dock(self, title: str, panel: QWidget, width: int) -> QDockWidget:
         scroller = QScrollArea(widgetResizable=True)
         scroller.setWidget(panel)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setMinimumWidth(_LEFT_WIDTH - 24)
+        scroller.setMinimumWidth(width)
         dock = QDockWidget(title, self._window, objectName=title)
         dock.setWidget(scroller)
         dock.setAllowedAreas(_LEFT | _RIGHT)

@@ -3,7 +3,7 @@
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QDir, Qt
+from PySide6.QtCore import QDir, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -22,9 +22,10 @@ COLOURS = {
     "on_accent": "#1a1408",
     "failure": "#f0796b",
 }
+ICON_SIZE = QSize(18, 18)
+
 _FONTS = ["Inter", "Segoe UI", "Noto Sans", "Cantarell"]
 _FONT_PIXELS = 12
-_DIMMED_SIDE = 36
 
 
 def colour(name: str, opacity: float = 1.0) -> QColor:
@@ -36,7 +37,7 @@ def colour(name: str, opacity: float = 1.0) -> QColor:
 @cache
 def icon(name: str) -> QIcon:
     drawing = QIcon(str(resource("icons", f"{name}.svg")))
-    dimmed = drawing.pixmap(_DIMMED_SIDE)
+    dimmed = drawing.pixmap(ICON_SIZE)
     with QPainter(dimmed) as painter:
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
         painter.fillRect(dimmed.rect(), colour("faint"))

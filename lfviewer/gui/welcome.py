@@ -6,7 +6,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QBrush, QPaintEvent, QPixmap, QTransform
-from PySide6.QtWidgets import QAbstractButton, QHBoxLayout, QLabel, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QHBoxLayout,
+    QLabel,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from lfviewer.gui.commands.file import FileCommands
 from lfviewer.gui.painting import smooth_painter
@@ -45,6 +52,8 @@ class Welcome(QWidget):
     ) -> None:
         super().__init__(objectName="welcome")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        # Hidden behind the picture, it must not keep the window wide.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.poster = Poster(commands.open_sample)
         self._column = QVBoxLayout(words := QWidget())
         self._column.setSpacing(8)

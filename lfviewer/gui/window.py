@@ -47,6 +47,8 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self._preferences.layout("geometry")):
             self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
+        for part in (self._workspace, *self.docks.all[:3]):
+            part.grab()  # a first painting is slow, and would stall the first opening
         state.follow(self._show_page, "source", "arriving")
         state.follow(self._show_title, "name", "modified")
 

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QWidget
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-PATIENCE_MS = 20_000  # the first use of a numba kernel compiles it
+PATIENCE_MS = 120_000  # the first use of a numba kernel compiles it
 
 
 class User:

@@ -66,7 +66,11 @@ class Developing(QObject):
         was_painted = state.result is not None
         same_cameras = edited.grid == state.edited.grid and edited.valid[state.view]
         view = state.view if same_cameras else edited.nearest_valid(*edited.centre)
-        state.change(applied=edits, edited=edited, depth=depth, view=view)
+        height, width = edited.view_shape
+        pin = (
+            state.pin if edited.view_shape == state.edited.view_shape else (width // 2, height // 2)
+        )
+        state.change(applied=edits, edited=edited, depth=depth, view=view, pin=pin)
         if was_painted and state.result is None:
             state.notify(_PAINTING_HIDDEN)
 

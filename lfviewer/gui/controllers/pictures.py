@@ -1,53 +1,26 @@
 """Keeps the large picture and the small st-array up to date."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from time import perf_counter
-from typing import TYPE_CHECKING
+from functools import partial
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from lfviewer.focus.camera import Camera
-from lfviewer.focus.peaking import with_peaking
 from lfviewer.geometry.warping import Offset
 from lfviewer.gui.latest import Latest
-from lfviewer.gui.model import engines
 from lfviewer.gui.model.arrays import Picture, mosaic, st_array, uv_array
 from lfviewer.gui.model.fallback import CPU_NOTICE
 from lfviewer.gui.model.notices import failure_notice
+from lfviewer.gui.model.photographer import Exposure, Photographer, Shot
 from lfviewer.gui.model.state import SHOWN, Mode, State
-from lfviewer.gui.model.subjects import Photographer, Subject
+from lfviewer.gui.model.subjects import Subject
 from lfviewer.gui.widgets.basics import one_shot, throttled
 from lfviewer.pixels import to_integer
-
-if TYPE_CHECKING:
-    from lfviewer.focus.renderer import Frame
 
 # Full frames that take longer than this give way to previews until the controls come to rest.
 _SLOWEST_FLUENT_S = 0.016
 _REST_MS = 70
 _MOSAIC_PIXELS = 640
-_PSNR_BORDER = 6
-
-
-@dataclass(frozen=True)
-class _Shot:
-    after: Subject
-    before: Subject | None
-    camera: Camera
-    peaking: bool
-    compares_engines: bool
-    preview: bool = False
-
-
-@dataclass(frozen=True)
-class _Exposure:
-    shot: _Shot
-    picture: Picture
-    frame: "Frame"
-    agreement: tuple[float, float] | None
-    seconds: float
 
 
 class Pictures(QObject):
@@ -140,17 +113,18 @@ class Pictures(QObject):
         return Subject.after(self._state), Subject.before(self._state) if divided else None
 
     def _refocus(self, preview: bool) -> None:
-        state, photographer = self._state, self._photographer
-        shot = _Shot(
-            *self._subjects(), state.camera, state.peaking, state.compares_engines, preview
-        )
-        self._focus.submit(lambda: _expose(photographer, shot))
-        self._rest.start() if preview else self._rest.stop()
+        state = self._state
+        shot = Shot(*self._subjects(), state.camera, state.peaking, state.compares_engines, preview)
+        self._focus.submit(partial(self._photographer.expose, shot))
+        if preview:
+            self._rest.start()
+        else:
+            self._rest.stop()
 
     def _refine(self) -> None:
         self._refocus(preview=False)
 
-    def _show_exposure(self, exposure: _Exposure) -> None:
+    def _show_exposure(self, exposure: Exposure) -> None:
         self._plain.discard()
         if not exposure.shot.preview:
             self._is_fluent = exposure.seconds < _SLOWEST_FLUENT_S
@@ -170,28 +144,3 @@ class Pictures(QObject):
 def _view_picture(after: Subject, before: Subject | None, offset: Offset) -> Picture:
     earlier = to_integer(before.view(offset)) if before else None
     return Picture(to_integer(after.view(offset)), after.size, before=earlier)
-
-
-def _expose(photographer: Photographer, shot: _Shot) -> _Exposure:
-    start = perf_counter()
-    frame = photographer.shoot(shot.after, shot.camera, shot.preview)
-    pixels = to_integer(with_peaking(frame.image) if shot.peaking else frame.image)
-    before = agreement = None
-    if shot.before:
-        before = to_integer(photographer.shoot(shot.before, shot.camera, shot.preview).image)
-    if shot.compares_engines and not shot.preview:
-        agreement = _agreement(photographer, shot, frame)
-    picture = Picture(pixels, shot.after.size, before=before)
-    return _Exposure(shot, picture, frame, agreement, perf_counter() - start)
-
-
-def _agreement(
-    photographer: Photographer, shot: _Shot, frame: "Frame"
-) -> tuple[float, float] | None:
-    """PSNR and SSIM between the engines, where both can serve the camera."""
-    if frame.reason or min(frame.image.shape[:2]) < 4 * _PSNR_BORDER:
-        return None
-    engine = "all-views" if frame.engine == "refocusnet" else "refocusnet"
-    other = photographer.shoot(shot.after, replace(shot.camera, engine=engine))
-    pair = frame.image, other.image, _PSNR_BORDER
-    return None if other.reason else (engines.scores.psnr(*pair), engines.scores.ssim(*pair))

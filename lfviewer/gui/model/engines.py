@@ -5,11 +5,16 @@ two threads that enter a package at different modules can deadlock.
 """
 
 # ruff: noqa: F401
+import ctypes
 import gc
+import os
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -56,6 +61,7 @@ _HOMES = {
 USED_BY_GUI_THREAD = ("project", "document", "editing", "scores", "quilt")
 """None brings torch. They are imported before any light field is open."""
 
+_BRING_TORCH = ("network", "depth", "style", "style_time", "evaluation", "training")
 _importing = threading.Lock()
 
 
@@ -70,9 +76,24 @@ def _without_collections() -> Iterator[None]:
         gc.enable()
 
 
+def _link_torch() -> None:
+    """Python holds every thread for the 0.2 s that torch's libraries take to link; C does not.
+
+    This is the order in which torch links them. If it fails here, torch will say why.
+    """
+    spec = find_spec("torch")
+    if sys.platform == "linux" and "torch" not in sys.modules and spec and spec.origin:
+        folder, dlopen = Path(spec.origin).with_name("lib"), ctypes.CDLL(None).dlopen
+        dlopen.restype = ctypes.c_void_p
+        if dlopen(bytes(folder / "libtorch_global_deps.so"), os.RTLD_NOW | os.RTLD_GLOBAL):
+            dlopen(bytes(folder / "libtorch.so"), os.RTLD_NOW)
+
+
 def load(name: str) -> ModuleType:
     if name not in globals():
         with _importing, _without_collections():
+            if name in _BRING_TORCH:
+                _link_torch()
             globals()[name] = import_module(f"lfviewer.{_HOMES[name]}")
     return globals()[name]
 

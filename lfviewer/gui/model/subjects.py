@@ -4,7 +4,6 @@ All here but `Subject.after` and `Subject.before` runs on worker threads.
 """
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,15 +12,9 @@ from lfviewer.focus.camera import Camera
 from lfviewer.geometry.warping import Offset
 from lfviewer.gui.model import engines
 from lfviewer.gui.model.arrays import view_size
-from lfviewer.gui.model.fallback import is_gpu_full
 from lfviewer.gui.model.state import State
 from lfviewer.gui.model.viewport import Size
 from lfviewer.lightfield import LightField
-
-if TYPE_CHECKING:
-    from lfviewer.focus.renderer import FocusRenderer, Frame
-
-_KEPT_RENDERERS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,38 +73,3 @@ class Subject:
         if self.is_finished:
             return picture
         return engines.editing.edit_picture(picture, self.lf, self.edits, self.disparity, seen_from)
-
-
-class Photographer:
-    """Refocuses subjects, with a renderer kept ready for each of the last two light fields."""
-
-    def __init__(self) -> None:
-        self.moved_to_cpu = False
-        self._renderers: dict[LightField, tuple[FocusRenderer, np.ndarray | None]] = {}
-
-    def shoot(self, subject: Subject, camera: Camera, preview: bool = False) -> "Frame":
-        try:
-            return self._shoot(subject, camera, preview)
-        except RuntimeError as error:
-            if self.moved_to_cpu or not is_gpu_full(error):
-                raise
-        self.moved_to_cpu = True
-        self._renderers.clear()
-        return self._shoot(subject, camera, preview)
-
-    def _shoot(self, subject: Subject, camera: Camera, preview: bool) -> "Frame":
-        frame = self._renderer(subject).render(subject.own_camera(camera), preview)
-        return replace(frame, image=subject.develop(frame.image))
-
-    def _renderer(self, subject: Subject) -> "FocusRenderer":
-        renderer, disparity = self._renderers.pop(subject.lf, (None, None))
-        if renderer is None:
-            engines.load("network")
-            device = "cpu" if self.moved_to_cpu else None
-            renderer = engines.renderer.FocusRenderer(subject.lf, device)
-        if disparity is not subject.disparity:
-            renderer.set_disparity(subject.disparity)
-        self._renderers[subject.lf] = renderer, subject.disparity
-        if len(self._renderers) > _KEPT_RENDERERS:
-            del self._renderers[next(iter(self._renderers))]
-        return renderer

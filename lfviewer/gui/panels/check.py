@@ -54,7 +54,7 @@ class CheckPanel(Form):
         self.add(action_button(commands.style.measure))
         self.figures = QFormLayout(self.add(QWidget()))
         self.figures.setContentsMargins(0, 0, 0, 0)
-        tip = "Green views agree with the rest. Red ones differ by 8 levels of 255, or more."
+        tip = "Dark views agree with the rest. Bright red ones differ by 8 levels of 255, or more."
         self.check("Heat map on the st-array", state.bind("shows_heat_map"), tip)
         self._add_video(commands)
         self.column.addStretch()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lfviewer.gui.model.state import NOTHING, Mode, State
@@ -14,7 +14,7 @@ from lfviewer.gui.stage.overlays import draw_grid
 from lfviewer.gui.stage.picture import ARROWS
 from lfviewer.gui.theme import colour
 
-FULL_FLICKER = 8.0
+_FULL_FLICKER = 8.0
 """The flicker, in levels of 255, at which a view's tile is fully red, unless one is worse."""
 
 
@@ -84,9 +84,10 @@ class ViewGrid(QWidget):
         if state.evaluation and state.shows_heat_map:
             flicker = state.evaluation.edited.flicker
             measured = np.isfinite(flicker)
-            heats = flicker[measured] / max(FULL_FLICKER, flicker[measured].max())
+            heats = flicker[measured] / max(_FULL_FLICKER, flicker[measured].max())
             for tile, heat in zip(self._tiles(measured), heats.tolist(), strict=False):
-                painter.fillRect(tile, QColor.fromHsvF((1 - heat) * 0.45, 0.75, 0.85, 0.7))
+                painter.fillRect(tile, colour("backdrop", 0.75))
+                painter.fillRect(tile, colour("failure", heat**2))
 
     def _mark_views(self, painter: QPainter) -> None:
         state = self._state

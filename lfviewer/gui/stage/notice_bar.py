@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPlainTextEdit, QWidget
 
 from lfviewer.gui.model.state import State
-from lfviewer.gui.theme import icon
-from lfviewer.gui.widgets.basics import ICON_SIZE, button, icon_button, label, one_shot
+from lfviewer.gui.theme import ICON_SIZE, icon
+from lfviewer.gui.widgets.basics import button, icon_button, label, one_shot
 
 _WIDEST = 620
 _MARGIN = 14

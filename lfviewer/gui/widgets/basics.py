@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QObject, QSize, Qt, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QAction, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -17,9 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from lfviewer.gui.model.observable import Binding
-from lfviewer.gui.theme import icon
-
-ICON_SIZE = QSize(18, 18)
+from lfviewer.gui.theme import ICON_SIZE, icon
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
