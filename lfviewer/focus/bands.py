@@ -1,11 +1,12 @@
 """Running a compiled row kernel on every core."""
 
+from _thread import start_new_thread
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 
 import cv2
 
-_BAND_ROWS = 32
+_BAND_ROWS = 16
 
 
 def in_bands(kernel: Callable[[int, int], None], height: int) -> None:
@@ -14,16 +15,21 @@ def in_bands(kernel: Callable[[int, int], None], height: int) -> None:
     numba's own parallel loops may abort the process when two threads use them together.
     """
     tops = range(0, height, _BAND_ROWS)
-    # Threads draw from one iterator, so a core that is busy with other work holds nothing up.
-    waiting = iter(tops)
+    waiting, outcomes = iter(tops), SimpleQueue[Exception | None]()
 
     def work() -> None:
         for top in waiting:
-            kernel(top, min(top + _BAND_ROWS, height))
+            try:
+                kernel(top, min(top + _BAND_ROWS, height))
+            except Exception as error:
+                outcomes.put(error)
+            else:
+                outcomes.put(None)
 
-    threads = max(1, min(cv2.getNumThreads(), len(tops)))
-    with ThreadPoolExecutor(threads) as pool:
-        helpers = [pool.submit(work) for _ in range(threads - 1)]
-        work()
-        for helper in helpers:
-            helper.result()
+    # `threading` waits for a thread to start and to end, which on a busy core takes longer than a
+    # frame. Here only bands are waited for, and a thread that comes late finds none and ends.
+    for _ in range(min(cv2.getNumThreads(), len(tops)) - 1):
+        start_new_thread(work, ())
+    work()
+    for error in filter(None, [outcomes.get() for _ in tops]):
+        raise error

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from lfviewer import LightField, refocus
 from lfviewer.focus import allviews
 from lfviewer.focus.allviews import AllViews
+from lfviewer.focus.bands import in_bands
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.reference import reference_refocus
 from lfviewer.pixels import linear_to_srgb, srgb_to_linear, to_float
@@ -90,6 +91,12 @@ def test_cores_share_the_rows_without_a_seam(scene, monkeypatch):
         monkeypatch.setattr(cv2, "getNumThreads", lambda threads=threads: threads)
         results.append([with_depth(scene).render(camera) for camera in cameras])
     np.testing.assert_array_equal(*results)
+
+
+def test_a_failure_in_any_band_reaches_the_caller(monkeypatch):
+    monkeypatch.setattr(cv2, "getNumThreads", lambda: 3)
+    with pytest.raises(ZeroDivisionError):
+        in_bands(lambda top, bottom: 1 / (100 - bottom), 100)
 
 
 cameras = st.builds(
