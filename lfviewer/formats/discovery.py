@@ -9,7 +9,7 @@ import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats import images, lytro, variables
-from lfviewer.formats.files import Entry, contents, located, size_of, suffix
+from lfviewer.formats.files import Entry, contents, located, parent, size_of, suffix
 from lfviewer.formats.folders import read_folder_record
 from lfviewer.formats.layouts import Layout
 from lfviewer.formats.naming import SIDECAR, ViewSet, name_pattern, view_sets
@@ -88,7 +88,7 @@ def scene_of(picture: Entry) -> Scene | None:
     """The scene that has `picture` as a view, or as a mask or map beside its views."""
     if declares_light_field(picture):
         return None
-    folder = picture.parent
+    folder = parent(picture)
     files, _ = contents(folder)
     scenes = [scene for scene in scenes_among(folder, files) if scene.views]
     for scene in scenes:

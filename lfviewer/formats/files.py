@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 from lfviewer.errors import FileError
 from lfviewer.formats.limits import check_expansion, check_memory
@@ -59,6 +60,10 @@ def contents(folder: Entry) -> tuple[list[Entry], list[Entry]]:
     entries = children(folder)
     with reading(folder):
         return [one for one in entries if one.is_file()], [one for one in entries if one.is_dir()]
+
+
+def parent(entry: Entry) -> Entry:
+    return cast(Entry, entry.parent)
 
 
 def suffix(entry: Entry) -> str:

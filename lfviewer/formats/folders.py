@@ -9,7 +9,7 @@ import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats import hci
-from lfviewer.formats.files import Entry, child_named, read_bytes, size_of
+from lfviewer.formats.files import Entry, child_named, parent, read_bytes, size_of
 from lfviewer.formats.images import Header, read_header, read_pixels
 from lfviewer.formats.layouts import Layout, counter_layouts
 from lfviewer.formats.limits import check_expansion, check_size
@@ -34,7 +34,7 @@ def read_folder_record(folder: Entry) -> Record | None:
 
 
 def read_folder(views: ViewSet) -> Job[Stored]:
-    folder = views.files[0].parent
+    folder = parent(views.files[0])
     parameters = hci.read_parameters(folder)
     layouts = _layouts(views, parameters)
     stack = yield from _read_stack(views, layouts)

@@ -11,7 +11,7 @@ from lfviewer.errors import FileError
 from lfviewer.formats import images, lytro, variables
 from lfviewer.formats.arrays import read_arrays
 from lfviewer.formats.discovery import Scene, find_scenes, scene_of
-from lfviewer.formats.files import Entry, located, suffix
+from lfviewer.formats.files import Entry, located, parent, suffix
 from lfviewer.formats.folders import read_folder
 from lfviewer.formats.miniatures import lit_views, reduction, shrink
 from lfviewer.formats.orientation import find_orientation, turn_in_place
@@ -95,7 +95,7 @@ def _scene_at(entry: Entry) -> Scene:
     if suffix(entry) in images.SUFFIXES:
         return scene_of(entry) or Scene(entry)
     if suffix(entry) in (".cfg", ".json", ".pfm"):
-        return _scene_at(entry.parent)
+        return _scene_at(parent(entry))
     return Scene(entry)
 
 

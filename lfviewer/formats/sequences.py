@@ -5,6 +5,8 @@ import numpy as np
 from lfviewer.formats.layouts import Layout, best_layout, rearrange
 from lfviewer.formats.miniatures import lit_views, reduction, shrink, signatures
 
+_SAME_TONES = 0.07
+
 
 def empty_stack(layouts: list[Layout], view_shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """Room for the largest of `layouts`. Places that stay unused are never given memory."""
@@ -26,9 +28,14 @@ def fold(stack: np.ndarray, layouts: list[Layout]) -> tuple[np.ndarray, np.ndarr
 def are_unrelated(views: np.ndarray) -> bool:
     """Whether a stack holds photographs of different things, as a camera numbers them."""
     pictures = signatures([shrink(view, reduction(view.shape, 100**2)) for view in views])
+    # However far a camera moves between views, their tones stay much the same.
+    tones = np.sort(pictures.reshape(len(pictures), -1))
+    if np.median(abs(np.diff(tones, axis=0)).mean(axis=1)) < _SAME_TONES:
+        return False
     pictures -= pictures.mean(axis=(1, 2), keepdims=True)
     pictures /= np.linalg.norm(pictures, axis=(1, 2), keepdims=True) + 1e-6
-    like_the_next = (pictures[1:] * pictures[:-1]).sum(axis=(1, 2))
-    # Fine texture differs between true neighbours too, so only pictures with large shapes count.
-    like_itself_moved = (pictures[:, :, 4:] * pictures[:, :, :-4]).sum(axis=(1, 2))
-    return bool(np.median(like_the_next) < 0.3 and np.median(like_itself_moved) > 0.5)
+    like_the_next = np.median((pictures[1:] * pictures[:-1]).sum(axis=(1, 2)))
+    # The yardstick is a twelfth of the width, which is further than neighbouring views move.
+    # Pictures with no large shapes give none.
+    like_itself_moved = np.median((pictures[:, :, 4:] * pictures[:, :, :-4]).sum(axis=(1, 2)))
+    return bool(like_itself_moved > 0.35 and like_the_next < 0.7 * like_itself_moved)

@@ -77,7 +77,7 @@ def test_numbered_mosaics_of_other_programs(tmp_path):
 def test_holiday_photographs_are_no_light_field(tmp_path):
     y, x = np.indices((60, 80))
     for number, (a, b) in enumerate(np.random.default_rng(1).uniform(-0.12, 0.12, (9, 2))):
-        photo = (128 + 100 * np.sin(a * x + b * y + 2 * number)).astype(np.uint8)
+        photo = (90 + 60 * (number % 2) + 80 * np.sin(a * x + b * y + 2 * number)).astype(np.uint8)
         write_picture(tmp_path / f"IMG_{number}.jpg", photo)
     with pytest.raises(FileError, match="show different scenes"):
         load(tmp_path)
