@@ -66,7 +66,7 @@ class AllViews:
     def always_uses_depth(self, camera: Camera) -> bool:
         """Whether `camera` needs depth on any scene: to widen the focus, or to be between views."""
         camera = self._within_grid(camera)
-        row, col = np.add(self.lf.centre, camera.viewpoint)
+        row, col = np.add(self.lf.centre, camera.viewpoint).tolist()
         on_a_view = row % 1 == 0 and col % 1 == 0 and bool(self.lf.valid[int(row), int(col)])
         openness = self._openness(camera)
         return (openness < 1 and not on_a_view) or (openness > 0 and camera.depth_of_field > 0)

@@ -10,15 +10,18 @@ PEAKING_COLOUR = (1.0, 0.15, 0.4)
 # A sharp edge loses much of its gradient when blurred again; a defocused one loses little.
 _REBLUR_SIGMA = 1.2
 _SHARP_RATIO = 1.45
-_MIN_CONTRAST = 0.03
+# The least slope that counts as an edge follows the picture's contrast, but stays above noise.
+_SLOPE_PER_CONTRAST = 0.13
+_NOISE_SLOPE = 0.008
 
 
 def peaking_mask(image: np.ndarray) -> np.ndarray:
-    """(height, width) mask of the sharp edges in an RGB picture, whatever their contrast."""
+    """(height, width) mask of the sharp edges in an RGB picture."""
     grey = cv2.cvtColor(to_float(image), cv2.COLOR_RGB2GRAY)
     slope = _slope(grey)
     softened = _slope(cv2.GaussianBlur(grey, (0, 0), _REBLUR_SIGMA))
-    return (slope > _MIN_CONTRAST) & (slope > _SHARP_RATIO * softened)
+    least = max(_SLOPE_PER_CONTRAST * float(grey.std()), _NOISE_SLOPE)
+    return (slope > least) & (slope > _SHARP_RATIO * softened)
 
 
 def with_peaking(image: np.ndarray) -> np.ndarray:
