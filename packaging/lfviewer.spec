@@ -9,6 +9,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
+import lfviewer
 from lfviewer.locations import resource
 
 HERE = Path(SPECPATH)
@@ -26,6 +27,14 @@ def painted_icon():
     return path
 
 
+def numba_modules():
+    """These stay source files: frozen, numba would compile them anew in each working folder."""
+    package = Path(lfviewer.__file__).parent
+    for file in package.rglob("*.py"):
+        if b"cache=True" in file.read_bytes():
+            yield ".".join(file.relative_to(package.parent).with_suffix("").parts)
+
+
 def is_needed(entry):
     """torch's wheel also holds what it takes to compile against it and to test it."""
     parts = Path(entry[0]).parts
@@ -39,8 +48,7 @@ analysis = Analysis(
     # Much of lfviewer is imported by name, on first use.
     hiddenimports=[*collect_submodules("lfviewer"), "lfviewer_resources"],
     datas=[*collect_data_files("lfviewer_resources"), *copy_metadata("lfviewer")],
-    # numba caches a compiled loop only if it finds the source file.
-    module_collection_mode={"lfviewer": "pyz+py"},
+    module_collection_mode=dict.fromkeys(numba_modules(), "py"),
     excludes=["tkinter", "torch.testing._internal.distributed", "torch.utils.tensorboard"],
 )
 archive, icon = PYZ(analysis.pure), painted_icon()
