@@ -34,7 +34,7 @@ def shows_light_field(file: Entry) -> bool:
 
 def read_picture(file: Entry) -> Stored:
     header = read_header(file)
-    check_memory(str(file), 5 * header.decoded_bytes // 2)
+    check_memory(str(file), 3 * header.decoded_bytes)
     picture = read_pixels(file, header, alpha=True)
     if KEY in header.text:
         record = parse_record(header.text[KEY], file)
