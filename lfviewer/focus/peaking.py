@@ -11,8 +11,8 @@ PEAKING_COLOUR = (1.0, 0.15, 0.4)
 _REBLUR_SIGMA = 1.2
 _SHARP_RATIO = 1.45
 # The least slope that counts as an edge follows the picture's contrast, but stays above noise.
-_SLOPE_PER_CONTRAST = 0.13
-_NOISE_SLOPE = 0.008
+_SLOPE_PER_CONTRAST = 0.2
+_LEAST_SLOPE_RANGE = (0.015, 0.03)
 
 
 def peaking_mask(image: np.ndarray) -> np.ndarray:
@@ -20,7 +20,7 @@ def peaking_mask(image: np.ndarray) -> np.ndarray:
     grey = cv2.cvtColor(to_float(image), cv2.COLOR_RGB2GRAY)
     slope = _slope(grey)
     softened = _slope(cv2.GaussianBlur(grey, (0, 0), _REBLUR_SIGMA))
-    least = max(_SLOPE_PER_CONTRAST * float(grey.std()), _NOISE_SLOPE)
+    least = np.clip(_SLOPE_PER_CONTRAST * grey.std(), *_LEAST_SLOPE_RANGE)
     return (slope > least) & (slope > _SHARP_RATIO * softened)
 
 

@@ -23,7 +23,7 @@ FRONT, SHARP, BEHIND = range(3)
 WEIGHT, GAP = 3, 4
 """After a layer's red, green and blue: its rays' weight, and their weighted gap in pixels."""
 
-BANDING_STARTS, BANDING_IS_PLAIN = np.float32(2.25), np.float32(3)
+BANDING_STARTS, BANDING_IS_PLAIN = 2.25, 3.0
 """Gaps, in pixels, between the copies of a point that neighbouring views give."""
 
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
@@ -225,9 +225,10 @@ def _add_to_layers(
     defocus: np.ndarray,
     pitch: np.float32,
 ) -> None:
+    start, ramp = np.float32(BANDING_STARTS), np.float32(BANDING_IS_PLAIN - BANDING_STARTS)
     shares = np.empty((3, len(weight)), np.float32)
     for j in range(len(weight)):
-        banded = (abs(defocus[j]) * pitch - BANDING_STARTS) / (BANDING_IS_PLAIN - BANDING_STARTS)
+        banded = (abs(defocus[j]) * pitch - start) / ramp
         blurred = weight[j] * min(max(banded, _ZERO), _ONE)
         shares[FRONT, j] = blurred if defocus[j] > 0 else _ZERO
         shares[BEHIND, j] = _ZERO if defocus[j] > 0 else blurred
