@@ -1,6 +1,7 @@
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from lfviewer.editing.project_file import read_project, save_project
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.images import read_image
 from lfviewer.pixels import to_integer
+from lfviewer.style.options import StyleOptions
 from tests.synthetic import card_scene
 
 MANUAL = Path(__file__).parents[2] / "docs" / "editing.md"
@@ -103,3 +105,13 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     colourfulness = np.ptp(lfviewer.load("results/scene").views[4, 4], axis=-1)
     assert np.median(colourfulness[scene.ground_truth < 0]) == 0
     assert np.median(colourfulness[scene.ground_truth > 0]) > 10
+
+
+def test_render_finishes_a_stylisation_and_keeps_its_finished_views(project, source, tmp_path):
+    partial = replace(project.stylisation, style="nocturne", options=StyleOptions("network"))
+    save_project(replace(project, stylisations=(partial,)), tmp_path / "a.lfproj")
+    assert run("render", tmp_path / "a.lfproj", "-o", tmp_path / "out.npz") == 0
+    views, finished = lfviewer.load(tmp_path / "out.npz").views, partial.finished
+    np.testing.assert_array_equal(views[finished], partial.views[finished])
+    for unpainted in (partial.views, apply_edits(source, project.edits).views):
+        assert abs(views[~finished].astype(int) - unpainted[~finished]).mean() > 5
