@@ -16,7 +16,8 @@ _LAYOUT_VERSION = 1
 
 class _Grip(QLabel):
     def __init__(self) -> None:
-        super().__init__(objectName="dock")
+        super().__init__()
+        self.setObjectName("dock")
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self.setToolTip("Drag to move this panel")
 
@@ -81,8 +82,10 @@ class Docks:
                 dock.hide()
 
     def set_enabled(self, enabled: bool) -> None:
-        for part in (*self.all, *self.menu[0], *self.menu[1]):
-            part.setEnabled(enabled)
+        for dock in self.all:
+            dock.setEnabled(enabled)
+        for action in (*self.menu[0], *self.menu[1]):
+            action.setEnabled(enabled)
 
     @property
     def _are_shown(self) -> bool:
@@ -94,7 +97,8 @@ class Docks:
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setMinimumWidth(width)
-        dock = QDockWidget(title, self._window, objectName=title)
+        dock = QDockWidget(title, self._window)
+        dock.setObjectName(title)
         dock.setWidget(scroller)
         dock.setAllowedAreas(_LEFT | _RIGHT)
         dock.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)

@@ -30,7 +30,9 @@ class Poster(QAbstractButton):
     """The sample's centre view."""
 
     def __init__(self, action: QAction) -> None:
-        super().__init__(toolTip=action.toolTip(), accessibleName=action.text())
+        super().__init__()
+        self.setToolTip(action.toolTip())
+        self.setAccessibleName(action.text())
         self.picture = QPixmap(resource("sample", "still-life", "view_4_4.jpg"))
         self.setFixedSize(_POSTER)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -50,7 +52,8 @@ class Welcome(QWidget):
     def __init__(
         self, commands: FileCommands, recent: tuple[str, ...], open_path: Callable[[Path], None]
     ) -> None:
-        super().__init__(objectName="welcome")
+        super().__init__()
+        self.setObjectName("welcome")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         # Hidden behind the picture, it must not keep the window wide.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)

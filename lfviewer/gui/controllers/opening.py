@@ -1,5 +1,6 @@
 """Opening things. Whatever goes wrong, what was open stays open."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -81,6 +82,7 @@ class Opening(QObject):
 
     def _take(self, opened: reading.Opened) -> None:
         self._documents.adopt(opened)
+        gc.collect()  # the collector counts objects, not bytes, and a few may hold the last scene
         if path := opened.path or opened.project.source:
             self._state.change(recent_files=with_newest(self._state.recent_files, path))
 

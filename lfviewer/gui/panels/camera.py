@@ -78,7 +78,8 @@ class CameraPanel(Form):
 
     def _add_hint(self, camera: Binding) -> None:
         self.hint = label(wrap=True)
-        self._hint_box = QFrame(objectName="hint")
+        self._hint_box = QFrame()
+        self._hint_box.setObjectName("hint")
         QVBoxLayout(self._hint_box).addWidget(self.hint)
         self.column.addSpacing(6)
         self.add(self._hint_box)
