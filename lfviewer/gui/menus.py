@@ -1,6 +1,7 @@
 """Where the commands stand in the menu bar and above the picture."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -95,7 +96,7 @@ def _list_recent(menu: QMenu, paths: tuple[str, ...], open_path: Callable[[Path]
     menu.clear()
     menu.setEnabled(bool(paths))
     for path in paths:
-        menu.addAction(literal(path), lambda path=path: open_path(Path(path)))
+        menu.addAction(literal(path), partial(open_path, Path(path)))
 
 
 def _show_gestures(window: QWidget) -> None:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 from lfviewer.focus.camera import ENGINE_NAMES
 from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.tasks import Task, Tasks
-from lfviewer.gui.widgets.basics import icon_button, label, row, throttled
+from lfviewer.gui.widgets.basics import icon_button, label, literal_tip, row, throttled
 
 _SEPARATOR = "   ·   "
 
@@ -50,7 +50,7 @@ class StatusBar(QStatusBar):
             more = f" (and {len(others)} more)" if others else ""
             self.activity.setText((newest.progress.stage or newest.title) + more)
             self._bar.setValue(round(1000 * newest.progress.fraction))
-            self.cancel.setToolTip(f"Cancel: {newest.title.lower()}")
+            self.cancel.setToolTip(literal_tip(f"Cancel: {newest.title}"))
 
 
 def _describe_place(state: State) -> list[str]:

@@ -91,7 +91,7 @@ class Tasks(QObject):
         super().__init__(parent)
         self.running: list[Task] = []
         self._notify = notify
-        self._giving_way = False
+        self._giving_way = self._is_shut_down = False
 
     def start(
         self,
@@ -107,8 +107,9 @@ class Tasks(QObject):
         task.progressed.connect(self._note_progress)
         task.ended.connect(self._forget_sender)
         task.hold("interaction", self._giving_way)
-        self.running.append(task)
-        task.start()
+        if not self._is_shut_down:  # a timer may still fire in a closed window
+            self.running.append(task)
+            task.start()
         self.changed.emit()
         return task
 
@@ -131,6 +132,7 @@ class Tasks(QObject):
         task.withdrawn.emit()
 
     def shut_down(self) -> None:
+        self._is_shut_down = True
         self.cancel(*self.running)
         for task in self.running:
             task.wait()

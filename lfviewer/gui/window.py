@@ -98,9 +98,9 @@ class MainWindow(QMainWindow):
 
     def _build_docks(self) -> None:
         state, commands = self.state, self.commands
-        self.views = ViewsPanel(state, self.crew.opening)
-        self.depth = DepthPanel(state, commands.view.estimate_depth)
-        self.depth.map.focus_asked.connect(self.crew.autofocus.focus_on_pin)
+        self.views_panel = ViewsPanel(state, self.crew.opening)
+        self.depth_panel = DepthPanel(state, commands.view.estimate_depth)
+        self.depth_panel.map.focus_asked.connect(self.crew.autofocus.focus_on_pin)
         self.panels: dict[str, QWidget] = {
             "Camera": CameraPanel(state),
             "Adjust": AdjustPanel(state, commands),
@@ -108,7 +108,7 @@ class MainWindow(QMainWindow):
             "Check": CheckPanel(state, commands),
             "Export": ExportPanel(state, commands),
         }
-        left = {"Views": self.views, "Depth": self.depth}
+        left = {"Views": self.views_panel, "Depth": self.depth_panel}
         self.docks = Docks(self, left, self.panels, self._preferences.layout("docks"))
 
     def _show_page(self) -> None:
@@ -124,7 +124,6 @@ class MainWindow(QMainWindow):
             self.stage.picture.setFocus()
 
     def _show_title(self) -> None:
-        self.setWindowTitle(
-            f"{self.state.name}[*] – lfviewer" if self.state.name else "lfviewer[*]"
-        )
+        name = self.state.name
+        self.setWindowTitle(f"{name}[*] – lfviewer" if name else "lfviewer[*]")
         self.setWindowModified(self.state.modified)

@@ -15,7 +15,7 @@ def test_a_coarse_map_comes_before_the_final_one(newcomer, folder, tmp_path, mon
 
 
 def test_the_panel_shows_the_value_under_the_cursor_and_focuses_on_a_click(user):
-    panel = user.window.depth
+    panel = user.window.depth_panel
     place = QPointF(*panel.map.placement.to_screen(40.5, 32.5)).toPoint()
     QTest.mouseMove(panel.map, place)
     user.wait(lambda: panel.value.text() == f"Disparity {user.state.depth.disparity[32, 40]:.2f}")
@@ -24,11 +24,11 @@ def test_the_panel_shows_the_value_under_the_cursor_and_focuses_on_a_click(user)
 
 
 def test_error_against_ground_truth_comes_with_its_scores(user, scene):
-    user.choose(user.window.depth.layers, "Error against ground truth")
+    user.choose(user.window.depth_panel.layers, "Error against ground truth")
     user.settle()
     scores = depth_scores(user.state.depth.disparity, scene.ground_truth)
-    assert f"{scores.mse100:.2f}" in user.window.depth.scores.text()
-    assert f"{scores.bad_percent:.1f}% bad" in user.window.depth.scores.text()
+    assert f"{scores.mse100:.2f}" in user.window.depth_panel.scores.text()
+    assert f"{scores.bad_percent:.1f}% bad" in user.window.depth_panel.scores.text()
 
 
 def test_the_confidence_mask_hides_only_unsure_pixels(user):
@@ -41,7 +41,7 @@ def test_the_confidence_mask_hides_only_unsure_pixels(user):
 
 
 def test_edited_views_get_their_own_estimate_beside_the_original(user):
-    layers = user.window.depth.layers
+    layers = user.window.depth_panel.layers
     assert layers.findText("Edited minus original") < 0
     user.type_number(user.control("Adjust", "Contrast"), "80")
     user.settle()
@@ -56,5 +56,5 @@ def test_cotton_is_measured_in_metres(newcomer, data):
     newcomer.drop(data / "hci/cotton")
     newcomer.wait(lambda: newcomer.state.depth_picture)
     newcomer.click(newcomer.control("Depth", "Metres"))
-    newcomer.wait(lambda: newcomer.window.depth.value.text().startswith("Distance"))
-    assert 3.5 < float(newcomer.window.depth.value.text().split()[1]) < 4.3
+    newcomer.wait(lambda: newcomer.window.depth_panel.value.text().startswith("Distance"))
+    assert 3.5 < float(newcomer.window.depth_panel.value.text().split()[1]) < 4.3

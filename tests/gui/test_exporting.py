@@ -54,3 +54,13 @@ def test_a_cancelled_export_leaves_nothing(user, tmp_path):
     user.settle()
     assert not list(tmp_path.glob("out/*"))
     assert user.message is None
+
+
+def test_quitting_asks_while_an_export_runs(user, tmp_path):
+    user.window.crew.tasks.give_way(True)
+    export(user, "Focal Stack", tmp_path / "stack.gif")
+    with user.answering("Cancel"):
+        user.window.close()
+    user.window.crew.tasks.give_way(False)
+    user.settle()
+    assert (tmp_path / "stack.gif").exists()

@@ -29,9 +29,9 @@ def test_docks_come_back_where_they_were_left(launch, folder):
 
 def test_the_keyboard_hides_panels_and_reaches_them(user):
     user.press("H")
-    assert not user.window.views.isVisible()
+    assert not user.window.views_panel.isVisible()
     user.press("Alt+4")
-    assert user.window.views.isVisible()
+    assert user.window.views_panel.isVisible()
     assert user.window.panels["Adjust"].isAncestorOf(user.window.focusWidget())
 
 

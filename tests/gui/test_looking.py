@@ -16,7 +16,7 @@ def turn_wheel(widget, place, notches):
 
 
 def test_a_click_on_the_st_array_shows_that_view(user, scene):
-    grid = user.window.views.grid
+    grid = user.window.views_panel.grid
     user.click(grid, grid.tile(1, 7).center().toPoint())
     user.settle()
     place = user.on_picture(20, 30)

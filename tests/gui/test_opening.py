@@ -102,7 +102,7 @@ def test_a_folder_of_scenes_offers_a_chooser_with_thumbnails(newcomer, tmp_path)
 
 
 def test_one_click_overrides_the_orientation(user, scene):
-    views = user.window.views
+    views = user.window.views_panel
     assert views.orientation.text() == "Grid: as stored"
     user.click(views.turns["reverse_columns"])
     user.settle()

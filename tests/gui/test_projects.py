@@ -67,3 +67,11 @@ def test_work_that_was_never_closed_is_offered_back(editor, launch):
     assert later.window.isWindowModified()
     later.close_without_saving()
     assert find_recoveries() == []
+
+
+def test_an_edit_made_while_another_light_field_is_read_is_not_lost(user, folder):
+    user.window.crew.opening.open(folder)
+    with user.answering("Cancel"):
+        user.state.change(edits=user.state.edits.turned(1))
+    user.settle()
+    assert user.state.edited.view_shape == (80, 64)

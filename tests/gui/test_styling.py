@@ -1,9 +1,12 @@
+from functools import partial
+
 import imageio_ffmpeg
 import numpy as np
 import pytest
 
 from lfviewer import load, save
 from lfviewer.style import download
+from lfviewer.training import style as training
 from tests.gui.user import along
 from tests.synthetic import card_scene
 
@@ -90,6 +93,8 @@ def test_a_run_waits_while_paused_or_the_handle_is_held_and_can_be_stopped(paint
     painter.settle()
     assert not painter.state.result.is_complete
     assert box.start.text() == "Resume"
+    painter.choose(box.results, "No style")
+    assert painter.state.shown is painter.state.source
 
 
 def test_closing_in_the_middle_of_a_run_is_clean(painter):
@@ -114,3 +119,16 @@ def test_offline_the_message_says_what_to_do(user, monkeypatch, tmp_path):
     user.will_pick(tmp_path / "vgg.pth")
     user.click(user.window.notice_bar.remedy)
     assert user.state.style_options.vgg_file == str(tmp_path / "vgg.pth")
+
+
+def test_a_network_is_trained_in_the_window_and_then_paints(painter, monkeypatch, tmp_path):
+    monkeypatch.setattr(training, "train_style_job", partial(training.train_style_job, steps=1))
+    painter.choose(painter.control("Style", "Method"), "network")
+    painter.will_pick(tmp_path / "mine")
+    painter.click(painter.control("Style", "Train a Network…"))
+    painter.settle()
+    assert painter.control("Style", "Network").currentText() == "mine.safetensors"
+    start(painter)
+    painter.settle()
+    assert painter.state.result.name.startswith("mine, network")
+    assert painter.state.result.is_complete

@@ -16,8 +16,8 @@ class Autofocus(QObject):
         self._pull = QVariantAnimation(self, duration=_PULL_MS)
         self._pull.setEasingCurve(QEasingCurve.Type.InOutCubic)
         self._pull.valueChanged.connect(self._advance)
-        state.watch(self._give_up, "source", "dragging", "edits")
-        state.watch(lambda: self._waiting_for_depth and self.focus_on_pin(), "depth")
+        state.watch(self._give_up, "source", "dragging", "edits", "view")
+        state.watch(self._answer_again, "depth")
 
     def focus_on_pin(self) -> None:
         """A click that comes before the final depth map is answered again by each better map."""
@@ -32,6 +32,10 @@ class Autofocus(QObject):
         self._pull.setEndValue(round(float(target), 2))
         self._pull.start()
         state.set_focus(state.camera.focus)
+
+    def _answer_again(self) -> None:
+        if self._waiting_for_depth:
+            self.focus_on_pin()
 
     def _advance(self, focus: float) -> None:
         if self._pull.state() == QVariantAnimation.State.Running:

@@ -1,12 +1,14 @@
 """Brings the views and the depth map up to date with the edits, once a drag has ended."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
 from lfviewer.editing.edits import Edits
 from lfviewer.gui.model import engines
+from lfviewer.gui.model.arrays import middle_pixel
 from lfviewer.gui.model.fallback import on_any_device
 from lfviewer.gui.model.notices import Notice, failure_notice
 from lfviewer.gui.model.state import State
@@ -42,9 +44,8 @@ class Developing(QObject):
         state = self._state
         source, edits, depth = state.source, state.edits, state.source_depth
         edited = state.edited if state.applied == edits else None
-        must_wait = (
-            state.dragging or state.cropping or (edits.needs_depth and state.estimating_depth)
-        )
+        awaits_depth = edits.needs_depth and state.estimating_depth
+        must_wait = state.dragging or state.cropping or awaits_depth
         if not self._is_behind or (must_wait and not edited):
             return
         self._is_behind = False
@@ -53,9 +54,7 @@ class Developing(QObject):
             return
         self._task = self._tasks.start(
             "Applying edits",
-            lambda: on_any_device(
-                lambda device: _develop_job(source, edits, depth, edited, device)
-            ),
+            lambda: on_any_device(partial(_develop_job, source, edits, depth, edited)),
             self._take,
             lambda error: self._revert(failure_notice("Applying edits", error)),
         )
@@ -66,10 +65,7 @@ class Developing(QObject):
         was_painted = state.result is not None
         same_cameras = edited.grid == state.edited.grid and edited.valid[state.view]
         view = state.view if same_cameras else edited.nearest_valid(*edited.centre)
-        height, width = edited.view_shape
-        pin = (
-            state.pin if edited.view_shape == state.edited.view_shape else (width // 2, height // 2)
-        )
+        pin = state.pin if edited.view_shape == state.edited.view_shape else middle_pixel(edited)
         state.change(applied=edits, edited=edited, depth=depth, view=view, pin=pin)
         if was_painted and state.result is None:
             state.notify(_PAINTING_HIDDEN)

@@ -13,6 +13,7 @@ from lfviewer.errors import LfviewerError
 from lfviewer.gui import dialogs
 from lfviewer.gui.controllers.reading import Opened
 from lfviewer.gui.model import engines
+from lfviewer.gui.model.arrays import middle_pixel
 from lfviewer.gui.model.depth_layers import DepthLayer
 from lfviewer.gui.model.notices import Notice
 from lfviewer.gui.model.state import Mode, State
@@ -59,7 +60,6 @@ class Documents(QObject):
             autosave_failed=self._autosave_failed.emit,
         )
         document.update(project)
-        height, width = source.view_shape
         self._state.change(
             source=source,
             source_range=opened.source_range,
@@ -81,7 +81,7 @@ class Documents(QObject):
             mode=Mode.REFOCUS,
             view=source.nearest_valid(*source.centre),
             viewport=self._state.viewport.fitted(),
-            pin=(width // 2, height // 2),
+            pin=middle_pixel(source),
         )
         for result in opened.results:
             self._state.show_result(result)

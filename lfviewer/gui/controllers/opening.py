@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QWidget
 
 from lfviewer.editing import PROJECT_SUFFIX
+from lfviewer.editing.edits import Edits
 from lfviewer.formats import CentreView, SeveralScenesError
 from lfviewer.gui import dialogs
 from lfviewer.gui.chooser import SceneChooser
@@ -69,9 +70,8 @@ class Opening(QObject):
     def _start(self, make_job: Callable[..., Job[reading.Opened]]) -> None:
         """If a project's source has moved, `make_job` is called again with its new path."""
         self._tasks.cancel(self._task)
-        self._task = self._tasks.start(
-            "Opening", make_job, self._take, partial(self._fail, make_job)
-        )
+        take, fail = partial(self._take, self._state.edits), partial(self._fail, make_job)
+        self._task = self._tasks.start("Opening", make_job, take, fail)
         self._task.progressed.connect(self._show_centre_view)
         self._task.withdrawn.connect(lambda: self._state.change(arriving=None))
         self._state.change(notice=None, arriving=None)
@@ -80,7 +80,14 @@ class Opening(QObject):
         if isinstance(progress, CentreView):
             self._state.change(arriving=progress.image)
 
-    def _take(self, opened: reading.Opened) -> None:
+    def _take(self, edits_at_start: Edits, opened: reading.Opened) -> None:
+        if self._state.edits == edits_at_start:
+            self._adopt(opened)
+        else:  # the user has gone on working while it was read
+            self._state.change(arriving=None)
+            self._documents.when_safe(partial(self._adopt, opened))
+
+    def _adopt(self, opened: reading.Opened) -> None:
         self._documents.adopt(opened)
         gc.collect()  # the collector counts objects, not bytes, and a few may hold the last scene
         if path := opened.path or opened.project.source:

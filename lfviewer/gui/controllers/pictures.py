@@ -37,7 +37,7 @@ class Pictures(QObject):
             worker.failed.connect(lambda error: state.notify(failure_notice("Drawing", error)))
         self._rest = one_shot(self, _REST_MS, self._refine)
         self._refresh_soon = throttled(self, 0, self._refresh)
-        self._mode, self._divided = state.mode, False
+        self._mode, self._camera, self._divided = state.mode, state.camera, False
         state.follow(self._start_afresh, "source")
         state.watch(self._follow_mode, "mode", "arriving")
         state.watch(self._follow_divider, "divider")
@@ -90,7 +90,8 @@ class Pictures(QObject):
         elif state.is_open and state.mode is Mode.REFOCUS:
             if state.frame is None:
                 self._plain.submit(self._plain_work())
-            self._refocus(preview=not self._is_fluent)
+            is_moving = state.dragging or state.camera is not self._camera
+            self._refocus(preview=is_moving and not self._is_fluent)
         elif state.is_open:
             self._plain.submit(self._plain_work())
 
@@ -113,7 +114,7 @@ class Pictures(QObject):
         return Subject.after(self._state), Subject.before(self._state) if divided else None
 
     def _refocus(self, preview: bool) -> None:
-        state = self._state
+        state, self._camera = self._state, self._state.camera
         shot = Shot(*self._subjects(), state.camera, state.peaking, state.compares_engines, preview)
         self._focus.submit(partial(self._photographer.expose, shot))
         if preview:

@@ -36,7 +36,7 @@ class Styling(QObject):
         self._unshown: Callable[[], None] | None = None
         self._publish_soon = throttled(self, _UPDATE_MS, self._publish)
         state.watch(self._abandon, "source")
-        state.watch(lambda: self._task and self._task.hold("paused", state.paused), "paused")
+        state.watch(self._follow_pause, "paused")
 
     def start(self) -> None:
         """A run with the settings of one that was stopped carries on from where that one got."""
@@ -107,6 +107,10 @@ class Styling(QObject):
         task.ended.connect(self._end)
         self._state.change(run=Run(title), paused=False, losses=(), notice=None)
         return task
+
+    def _follow_pause(self) -> None:
+        if self._task:
+            self._task.hold("paused", self._state.paused)
 
     def _fail(self, title: str, error: Exception) -> None:
         notice = failure_notice(title, error)

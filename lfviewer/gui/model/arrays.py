@@ -32,6 +32,10 @@ def view_size(lf: LightField) -> Size:
     return lf.view_shape[1], lf.view_shape[0]
 
 
+def middle_pixel(lf: LightField) -> tuple[int, int]:
+    return lf.view_shape[1] // 2, lf.view_shape[0] // 2
+
+
 def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
     """An 8-bit copy, never enlarged. Skipping pixels first keeps the cost to that of the copy."""
     if scale >= 1:

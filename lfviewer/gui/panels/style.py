@@ -50,9 +50,7 @@ class StylePanel(Form):
         self.gallery = self.add(Gallery(_THUMBNAIL, read, tasks, captions=False))
         self.gallery.setAccessibleName("Paintings")
         self.gallery.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.gallery.currentItemChanged.connect(
-            lambda item: item and self._state.change(painting=self.gallery.chosen)
-        )
+        self.gallery.picked.connect(self._state.bind("painting").set)
         self.add(action_button(commands.style.choose_painting))
 
     def _add_method(self, options: Binding, commands: Commands) -> None:

@@ -8,7 +8,7 @@ from lfviewer.formats import describe_orientation
 from lfviewer.gui.controllers.opening import Opening
 from lfviewer.gui.model.state import State
 from lfviewer.gui.panels.view_grid import ViewGrid
-from lfviewer.gui.widgets.basics import icon_button, label, row
+from lfviewer.gui.widgets.basics import icon_button, label, literal_tip, row
 from lfviewer.gui.widgets.form import Form
 
 _TURNS = {
@@ -49,8 +49,8 @@ class ViewsPanel(Form):
         )
         self._orientation_row.setVisible(origin is not None)
         if origin:
-            self.summary.setToolTip(f"{origin.format}, {lf.valid.sum()} valid views")
+            self.summary.setToolTip(literal_tip(f"{origin.format}, {lf.valid.sum()} valid views"))
             self.orientation.setText(f"Grid: {describe_orientation(origin.orientation)}")
-            self.orientation.setToolTip(f"Why: {origin.orientation_reason}.")
+            self.orientation.setToolTip(literal_tip(f"Why: {origin.orientation_reason}."))
             for name, button in self.turns.items():
                 button.setChecked(getattr(origin.orientation, name))

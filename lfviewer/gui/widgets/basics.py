@@ -1,6 +1,7 @@
 """Labels, buttons, check boxes and lists of choices."""
 
 from collections.abc import Callable, Mapping
+from html import escape
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer
@@ -32,6 +33,11 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 def literal(text: str) -> str:
     """`text` for a button or a menu, where an ampersand would mark a shortcut."""
     return text.replace("&", "&&")
+
+
+def literal_tip(text: str) -> str:
+    """`text` for a tooltip, which Qt would read as markup if it looked like any."""
+    return f"<p style='white-space: pre'>{escape(text)}</p>"
 
 
 def button(text: str, tip: str, clicked: Callable[[], object], role: str = "") -> QPushButton:

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from html import escape
 
 import numpy as np
-from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
@@ -14,6 +13,7 @@ from lfviewer.errors import LfviewerError
 from lfviewer.gui.painting import to_qimage
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.gui.theme import colour
+from lfviewer.gui.widgets.basics import literal_tip
 from lfviewer.jobs import Job, Progress
 
 _KEY = Qt.ItemDataRole.UserRole
@@ -30,6 +30,8 @@ class _Thumbnail(Progress):
 class Gallery(QListWidget):
     """`read` gives the pixels of a key, and is called on another thread."""
 
+    picked = Signal(str)
+
     def __init__(
         self, size: QSize, read: Callable[[str], np.ndarray], tasks: Tasks, *, captions: bool
     ) -> None:
@@ -42,6 +44,7 @@ class Gallery(QListWidget):
         self.setIconSize(size)
         self.setGridSize(size + QSize(_PADDING, _PADDING + captions * _CAPTION_HEIGHT))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.currentRowChanged.connect(self._announce)
 
     @property
     def chosen(self) -> str:
@@ -54,7 +57,8 @@ class Gallery(QListWidget):
     def offer(self, names: Mapping[str, str]) -> None:
         """Show these keys, each under its name."""
         self.stop_loading()
-        self.clear()
+        with QSignalBlocker(self):
+            self.clear()
         blank = QPixmap(self.iconSize())
         blank.fill(colour("control"))
         for key, name in names.items():
@@ -62,13 +66,17 @@ class Gallery(QListWidget):
             item.setSizeHint(self.gridSize())
             item.setData(_KEY, key)
             item.setData(Qt.ItemDataRole.AccessibleTextRole, name)
-            item.setToolTip(f"<p style='white-space: pre'>{escape(name)}</p>")
+            item.setToolTip(literal_tip(name))
         keys, size = list(names), self.iconSize() * self.devicePixelRatioF()
         self._loading = self._tasks.start("", lambda: _thumbnails_job(keys, self._read, size))
         self._loading.progressed.connect(self._show_thumbnail)
 
     def stop_loading(self) -> None:
         self._tasks.cancel(self._loading)
+
+    def _announce(self, row: int) -> None:
+        if row >= 0:
+            self.picked.emit(self.chosen)
 
     def _show_thumbnail(self, thumbnail: _Thumbnail) -> None:
         self.item(thumbnail.row).setIcon(_untinted(QPixmap.fromImage(thumbnail.image)))
