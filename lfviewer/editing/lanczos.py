@@ -9,6 +9,7 @@ LOBES = 3
 def shift_within(picture: np.ndarray, fraction: np.ndarray) -> np.ndarray:
     """`picture` read a (y, x) `fraction` further on, less a margin of `LOBES` all round."""
     height, width = (length - 2 * LOBES for length in picture.shape[:2])
+    picture = picture[1:, 1:]  # the taps reach one pixel less far back than forward
     shifted = np.empty((height, 3 * width), picture.dtype)
     rows = np.ascontiguousarray(picture).reshape(len(picture), -1)
     _filter(rows, *map(_taps, fraction), np.float32(np.iinfo(picture.dtype).max), shifted)
@@ -34,10 +35,10 @@ def _filter(
         for x in range(len(line)):
             total = np.float32(0)
             for tap in range(2 * LOBES):
-                total += down[tap] * np.float32(rows[y + tap + 1, x])
+                total += down[tap] * np.float32(rows[y + tap, x])
             line[x] = total
         for x in range(shifted.shape[1]):
             total = np.float32(0.5)
             for tap in range(2 * LOBES):
-                total += across[tap] * line[x + 3 * (tap + 1)]
+                total += across[tap] * line[x + 3 * tap]
             shifted[y, x] = np.int32(min(max(total, np.float32(0)), white))
