@@ -18,7 +18,7 @@ from lfviewer.style.descent import Descent
 from lfviewer.style.easel import Easel
 from lfviewer.style.painter import Painter
 from lfviewer.style.pictures import resized, to_pictures
-from lfviewer.style.rings import Rings, finish_rings
+from lfviewer.style.rings import Rings, finish_rings, underpainting
 from lfviewer.style.schedule import Level
 from lfviewer.style.stage_set import StageSet
 
@@ -34,7 +34,7 @@ def paint_centre_out(painter: Painter) -> Job[None]:
     checkpoints = Checkpoints(lf, easel.options, painter.painting, disparity)
     scene = StageSet(lf, disparity)
     gathering = scene.gather(lambda view: lf.views[view], lf.valid)
-    photograph = yield from easel.follow(gathering, "Finding hidden surfaces")
+    photograph = yield from easel.follow(gathering)
     content = np.array([painter.recoloured(layer) for layer in photograph])
 
     if kept := checkpoints.get("rings"):
@@ -46,7 +46,7 @@ def paint_centre_out(painter: Painter) -> Job[None]:
         state = Rings(colours, sum(all(easel.inherited[v] for v in ring) for ring in rings(lf)))
     else:
         strokes = yield from _paint_centre(painter, scene, content[0], sketch, checkpoints)
-        state = Rings((content + scene.mirrored(strokes)).clip(0, 1))
+        state = Rings(underpainting(scene, content, content[0] + strokes))
     yield from finish_rings(painter, scene, content, state, checkpoints)
     checkpoints.discard()
 

@@ -41,7 +41,9 @@ def download_job(name: Vgg = "vgg16") -> Job[Path]:
         data = b""
         for start in range(0, size, _CHUNK_BYTES):
             data += file.read(min(_CHUNK_BYTES, size - start))
-            yield Progress(stage, len(data) / size)
+            yield Progress(
+                f"{stage}: {len(data) / 1e6:.0f} of {size / 1e6:.0f} MB", len(data) / size
+            )
         tensors = {
             key: np.frombuffer(data[slice(*entry["data_offsets"])], "<f4").reshape(entry["shape"])
             for key, entry in wanted.items()

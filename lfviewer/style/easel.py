@@ -1,6 +1,5 @@
 """The light field being painted: its views so far, and the records that tell of them."""
 
-from collections.abc import Generator
 from contextlib import closing
 
 import numpy as np
@@ -9,7 +8,7 @@ import torch
 from lfviewer.depth.estimate import depth_job
 from lfviewer.errors import InputError
 from lfviewer.geometry.visibility import view_disparity
-from lfviewer.jobs import Job, Progress, Result
+from lfviewer.jobs import Job, Result
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.style.clock import Clock
 from lfviewer.style.finishing import finish_view, recover_paint
@@ -91,22 +90,20 @@ class Easel:
         )
         self.clock.resume()
 
-    def follow(self, job: Generator[Progress | None, None, Result], stage: str) -> Job[Result]:
-        """Run a preparation, reporting `stage` whenever it yields."""
+    def follow(self, job: Job[Result], stage: str = "") -> Job[Result]:
+        """Run a preparation, reporting its stages, or else `stage`."""
         with closing(job):
             while True:
                 try:
-                    next(job)
+                    progress = next(job)
                 except StopIteration as end:
                     return end.value
-                yield from self.report(stage)
+                yield from self.report(stage or progress.stage)
 
     def find_depth(self, device: torch.device) -> Job[np.ndarray]:
         if self.disparity is None and self.original.valid.sum() == 1:
             self.disparity = np.zeros(self.original.view_shape, np.float32)
         if self.disparity is None:
-            depth = yield from self.follow(
-                depth_job(self.original, device=device), "Estimating depth"
-            )
+            depth = yield from self.follow(depth_job(self.original, device=device))
             self.disparity = depth.disparity
         return self.disparity

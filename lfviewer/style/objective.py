@@ -1,7 +1,7 @@
 """What the optimiser aims at, cut into patches that are each quick to evaluate."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as fn
 from torch import Tensor
 
+from lfviewer.jobs import Job, Progress
 from lfviewer.style import losses
 from lfviewer.style.losses import Grams
 from lfviewer.style.schedule import Shape
@@ -70,15 +71,15 @@ def tiles(shape: Shape) -> list[list[Window]]:
         starts = np.linspace(0, length - size, count).round().astype(int).tolist()
         return [slice(start, start + size) for start in starts]
 
-    return [[(0, slice(None), *place)] for place in product(*map(spans, shape))]
+    return [[(0, slice(None), rows, cols)] for rows, cols in product(*map(spans, shape))]
 
 
-def measure_grams(vgg: VggFeatures, image: Tensor, blocks: int) -> Generator[None, None, Grams]:
-    """The Gram matrices of a picture of any size. It yields after each pass through VGG."""
-    parts = []
-    for windows in tiles((image.shape[2], image.shape[3])):
+def measure_grams(vgg: VggFeatures, image: Tensor, blocks: int) -> Job[Grams]:
+    """The Gram matrices of a picture of any size."""
+    groups, parts = tiles((image.shape[2], image.shape[3])), []
+    for windows in groups:
         parts.append(_grams(vgg, _crops(image, windows), blocks))
-        yield
+        yield Progress("Measuring style", len(parts) / len(groups))
     return losses.mean_grams(parts)
 
 
@@ -88,8 +89,8 @@ def build_patches(
     start: Tensor,
     content: Tensor,
     style: Grams,
-) -> Generator[None, None, list[Patch]]:
-    """Targets for each group of windows. It yields after each pass through VGG.
+) -> Job[list[Patch]]:
+    """Targets for each group of windows.
 
     A part of a picture is asked only to make up what the whole of the first picture lacks of
     `style`, as in an evaluation of the whole. Asked for `style` itself, every part would hold
@@ -105,7 +106,7 @@ def build_patches(
         wanted = {key: part[key] + style[key] - whole[key] for key in style}
         features = vgg(_shifted(_crops(content, windows)), [layer])[layer]
         patches.append(Patch(windows, wanted, features))
-        yield
+        yield Progress("Setting targets", len(patches) / len(groups))
     return patches
 
 

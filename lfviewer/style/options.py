@@ -22,8 +22,8 @@ VGGS: tuple[Vgg, ...] = get_args(Vgg)
 STRENGTH_RANGE = (0.0, 2.0)
 STROKE_SIZE_RANGE = (0.25, 3.0)
 
-NETWORK_STEPS = 1200
-NETWORK_DEPTH_WEIGHT = 0.4
+NETWORK_STEPS = 1000
+NETWORK_DEPTH_WEIGHT = 0.25
 """With the steps above, the defaults for training a style network."""
 
 

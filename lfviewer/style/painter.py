@@ -1,7 +1,7 @@
 """One painting, and the means to apply it to a picture."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from torch import Tensor
@@ -66,7 +66,7 @@ class Painter:
             yield from self.easel.report(stage, loss, Work(cost / descent.evaluations_per_step))
         self.easel.clock.skip(cost * (planned - descent.steps_left))
 
-    def _style(self, level: Level) -> Generator[None, None, Grams]:
+    def _style(self, level: Level) -> Job[Grams]:
         area = math.prod(level.shape)
         if (area, level.blocks) not in self._grams:
             scaled = pictures.scaled_to_area(

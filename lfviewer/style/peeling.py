@@ -50,6 +50,7 @@ def peel(disparity: np.ndarray, reach: float) -> Layers:
 
 def _sharpened(disparity: np.ndarray, reach: float) -> np.ndarray:
     """Estimated depth has pixels that hang between two surfaces. Each joins the closer one."""
+    disparity = cv2.medianBlur(disparity, 3)  # a stray pixel would tear a hole in the paint
     for _ in range(2):
         near, far = cv2.dilate(disparity, None), cv2.erode(disparity, None)
         closer = np.where(near - disparity <= disparity - far, near, far)
@@ -99,10 +100,11 @@ def _mirrors(depths: np.ndarray, sources: np.ndarray, new: np.ndarray) -> np.nda
     origins, edges = np.array(place), sources[layer, *place].T
     smooth = cv2.GaussianBlur(depths[0], (0, 0), FRINGE)
     slopes = np.array([cv2.Sobel(smooth, -1, 1 - axis, axis)[*place] for axis in (1, 0)])
-    rays = np.where(layer > 0, edges - origins, -slopes)
-    lengths = np.maximum(np.hypot(*rays), 1e-6)
-    rays /= lengths
-    limits = np.where(layer > 0, lengths, 0) + 2 * FRINGE + 1
+    lengths = np.where(layer > 0, np.hypot(*(edges - origins)), 0)
+    # So close to an edge, the way to its nearest pixel follows the staircase and not the normal.
+    rays = np.where(lengths > FRINGE, edges - origins, -slopes)
+    rays /= np.maximum(np.hypot(*rays), 1e-6)
+    limits = lengths + 2 * FRINGE + 1
     visible = np.where(new[0], np.nan, depths[0])
     first, run = _first_run(visible, depths[new], origins, rays, 2 * limits)
 

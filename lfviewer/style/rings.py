@@ -25,6 +25,9 @@ _RATE = 0.035
 _LATE_SHARE = 0.3
 _SEAM = 3  # visible pixels beside new paint that may give a little, held by the angular loss
 
+_TONE_BLUR = 2.0
+_TORN = 4.0  # a bend of the mirror, in pixels, past which it shreds the brushwork into speckle
+
 _CELL = 32
 _WINDOW = 45
 _WINDOWS_IN_A_PATCH = 32
@@ -40,6 +43,19 @@ class Rings:
     steps: int = 0
 
 
+def underpainting(scene: StageSet, content: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """The start of every layer: brushwork mirrored from the painted `centre`, in its own tones."""
+    colours = scene.mirrored(centre)
+    # Only broad tones are taken from the photograph, whose hidden parts are as ragged as the depth.
+    tones = content - scene.mirrored(content[0])
+    for index in range(1, len(colours)):
+        layer, tone, new = colours[index], tones[index], scene.layers.new[index]
+        layer[new] += cv2.GaussianBlur(tone * new[..., None], (0, 0), _TONE_BLUR)[new]
+        torn = new & (np.abs(cv2.Laplacian(scene.layers.mirrors[index], -1)).sum(axis=-1) > _TORN)
+        layer[torn] = cv2.GaussianBlur(layer, (3, 3), 0)[torn]
+    return scene.shared(colours).clip(0, 1)
+
+
 def finish_rings(
     painter: Painter, scene: StageSet, content: np.ndarray, state: Rings, checkpoints: Checkpoints
 ) -> Job[None]:
@@ -53,7 +69,7 @@ def finish_rings(
     for number, ring in enumerate(order):
         stage = f"Finishing ring {number} of {len(order) - 1}" if number else _STAGE
         if descent and number >= state.finished:
-            descent.free *= painter.mask(~scene.drawn_from())
+            descent.free *= painter.mask(~scene.drawn_from)
             later_rings = (len(order) - 1 - number) / len(order)
             while descent.steps_left > _LATE_SHARE * level.steps * later_rings:
                 yield from painter.step(descent, level, stage)
@@ -76,7 +92,9 @@ def _hidden_descent(
         windows[at : at + _WINDOWS_IN_A_PATCH] for at in range(0, len(windows), _WINDOWS_IN_A_PATCH)
     ]
     start = painter.tensor(state.colours)
-    objective = yield from painter.objective(level, start, painter.tensor(content), _STAGE, groups)
+    # The photograph's fringe holds traces of the occluder too.
+    wanted = scene.shared(np.concatenate([scene.mirrored(content[0])[:1], content[1:]]))
+    objective = yield from painter.objective(level, start, painter.tensor(wanted), _STAGE, groups)
 
     seam = np.zeros_like(new)
     beside_new = cv2.dilate(new[0].astype(np.uint8), None, iterations=_SEAM) > 0

@@ -1,26 +1,24 @@
 """The scene as painted flats: every surface is stored once, and any view is drawn from them."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
 
 import cv2
-import numba
 import numpy as np
 
 from lfviewer.geometry.visibility import project_disparity, view_disparity
 from lfviewer.geometry.warping import Offset, displacement, positions, warp_view
+from lfviewer.jobs import Job, Progress
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_float
 from lfviewer.style.peeling import FRINGE, SAME_SURFACE, peel
+from lfviewer.style.sampling import TAPS, sample, sample_surfaces
 
-_TAPS = np.ones((9, 9), np.uint8)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _OUTLINE_SOFTNESS = 0.55  # hides the staircase of the depth map's edges
 _RIM_GAIN = 3  # the occluder's outline is already soft where it was painted
-_ROUGHEST = 100
-_ROW = 1024  # OpenCV resamples pictures, so a list of points is folded into one
 
 
 class StageSet:
@@ -35,12 +33,13 @@ class StageSet:
         self.layers = peel(np.pad(disparity, self.margin, mode="edge"), self._reach)
         self.shape: tuple[int, int] = self.layers.disparity.shape[1:]
         self.frame = tuple(slice(self.margin, self.margin + side) for side in lf.view_shape)
-        # A pixel that several layers share is read from the one with no edge under the taps.
-        steps = [cv2.morphologyEx(d, cv2.MORPH_GRADIENT, _TAPS) for d in self.layers.disparity]
-        self._roughness = np.minimum(
-            np.array(steps) * self._reach / SAME_SURFACE, _ROUGHEST
-        ).round()
-        self._read_pixels = np.zeros(self.layers.disparity.shape, np.uint8)
+        steps = cv2.morphologyEx(self.layers.disparity[0], cv2.MORPH_GRADIENT, None)
+        edges = (steps * self._reach > SAME_SURFACE).view(np.uint8)
+        # Where the first layer has no edge under the taps, it can be resampled as a plain picture.
+        clear = cv2.dilate(edges, None, iterations=TAPS // 2) == 0
+        self._plain = np.where(clear, self.layers.disparity[0], np.inf)
+        self.drawn_from = np.zeros(self.layers.new.shape, bool)
+        """The pixels of the layers that the views drawn so far depend on."""
 
     def widened(self, picture: np.ndarray) -> np.ndarray:
         """A picture of the centre view, mirrored into the margin."""
@@ -50,12 +49,16 @@ class StageSet:
         """All layers from a picture of the first. New pixels reflect visible ones nearby."""
         colours = np.repeat(picture[None], len(self.layers.new), axis=0)
         y, x = self.layers.mirrors[self.layers.new].T
-        colours[self.layers.new] = _sample(picture, y, x, cv2.INTER_CUBIC)
+        colours[self.layers.new] = sample(picture, y, x, cv2.INTER_CUBIC)
+        return self.shared(colours)
+
+    def shared(self, colours: np.ndarray) -> np.ndarray:
+        """`colours` with each layer repeating the one before where it has no surface of its own."""
         return np.take_along_axis(colours, self.layers.owners[..., None], 0)
 
     def gather(
         self, views: Callable[[ViewIndex], np.ndarray], among: np.ndarray
-    ) -> Generator[None, None, np.ndarray]:
+    ) -> Job[np.ndarray]:
         """The colours of every layer, taken from the `views` that the mask `among` marks."""
         lf = replace(self._lf, valid=among)
         nearest = lf.nearest_valid(*lf.centre)
@@ -65,25 +68,31 @@ class StageSet:
                 centre, lf.offset(nearest), self.layers.disparity[0][self.frame], cv2.INTER_LANCZOS4
             )
         colours = self.mirrored(self.widened(centre))
+        colours[0] = self.widened(centre)
         unknown = self.layers.new.copy()
-        unknown[0] |= np.pad(np.zeros(lf.view_shape, bool), self.margin, constant_values=True)
-        for view in _rim_views(lf):
+        unknown[0] = np.pad(np.zeros(lf.view_shape, bool), self.margin, constant_values=True)
+        rim = _rim_views(lf)
+        for done, view in enumerate(rim, 1):
             picture, places = to_float(views(view)), np.nonzero(unknown)
             seen, y, x = self._find(lf.offset(view), *places)
             places = tuple(place[seen] for place in places)
             # The rim of a lenslet is darker than its middle, and tinted.
             gain = np.add(cv2.mean(centre), 1e-3) / np.add(cv2.mean(picture), 1e-3)
-            colours[places] = gain[:3] * _sample(picture, y[seen], x[seen], cv2.INTER_LANCZOS4)
+            colours[places] = gain[:3] * sample(picture, y[seen], x[seen], cv2.INTER_LANCZOS4)
             unknown[places] = False
-            yield
-        return np.take_along_axis(colours, self.layers.owners[..., None], 0)
+            yield Progress("Finding hidden surfaces", done / len(rim))
+        return self.shared(colours)
 
     def draw(self, colours: np.ndarray, offset: Offset) -> tuple[np.ndarray, np.ndarray]:
         """The view at `offset`, and its disparity. Paint is resampled only once."""
         surfaces = self._front(offset)
         front, near = surfaces[self.frame], cv2.dilate(surfaces, None)[self.frame]
         y, x = self._seen_at(front, offset)
-        picture = self._read(colours, front.ravel(), y.ravel(), x.ravel()).reshape(*front.shape, 3)
+        picture = cv2.remap(colours[0], x, y, cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE)
+        self.drawn_from[0] = True
+        plain = cv2.remap(self._plain, x, y, cv2.INTER_NEAREST)
+        layered = np.abs(plain - front) * self._reach > SAME_SURFACE
+        picture[layered] = self._read(colours, front[layered], y[layered], x[layered])
 
         # An occluder's outline moves by fractions of a pixel, and so covers part of the next.
         rim = (near - front) * self._reach > SAME_SURFACE
@@ -93,13 +102,6 @@ class StageSet:
         outline = cv2.dilate(rim.view(np.uint8), _CROSS) > 0
         picture[outline] = cv2.GaussianBlur(picture, (3, 3), _OUTLINE_SOFTNESS)[outline]
         return picture, front
-
-    def drawn_from(self) -> np.ndarray:
-        """Mask of the pixels of the layers that the views drawn so far depend on."""
-        tapped = np.array([cv2.dilate(layer, _TAPS) for layer in self._read_pixels], bool)
-        owned = np.zeros_like(tapped)
-        owned[self.layers.owners[tapped], *np.nonzero(tapped)[1:]] = True
-        return owned
 
     def _front(self, offset: Offset) -> np.ndarray:
         *upper, deepest = self.layers.disparity
@@ -117,15 +119,7 @@ class StageSet:
     def _read(
         self, colours: np.ndarray, disparity: np.ndarray, y: np.ndarray, x: np.ndarray
     ) -> np.ndarray:
-        tolerance = SAME_SURFACE / self._reach
-        chosen = _choose_layers(
-            self.layers.disparity, self._roughness, disparity, y, x, tolerance, self._read_pixels
-        )
-        found = np.empty((len(chosen), 3), np.float32)
-        for index, layer in enumerate(colours):
-            points = np.flatnonzero(chosen == index)
-            found[points] = _sample(layer, y[points], x[points], cv2.INTER_LANCZOS4)
-        return found
+        return sample_surfaces(colours, self.layers.disparity, disparity, y, x, self.drawn_from)
 
     def _coverage(self, disparity: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
         """How much of a pixel at each point lies on the surface at `disparity`."""
@@ -146,7 +140,7 @@ class StageSet:
         height, width = self._lf.view_shape
         in_frame = (y >= 0) & (y <= height - 1) & (x >= 0) & (x <= width - 1)
         front = cv2.dilate(self._front(offset), None, iterations=FRINGE)[self.frame]
-        ahead = _sample(front, y, x, cv2.INTER_NEAREST)[:, 0] - disparity
+        ahead = sample(front, y, x, cv2.INTER_NEAREST)[:, 0] - disparity
         return in_frame & (ahead * self._reach <= SAME_SURFACE), y, x
 
 
@@ -162,36 +156,3 @@ def _folded(places: np.ndarray, length: int) -> np.ndarray:
     """Places beyond either end, mirrored back inside."""
     last = length - 1
     return np.maximum(last - np.abs(last - np.abs(places)), 0)
-
-
-def _sample(picture: np.ndarray, y: np.ndarray, x: np.ndarray, interpolation: int) -> np.ndarray:
-    """(points, channels)"""
-    grid = (len(y) // _ROW + 1, _ROW)
-    y_map, x_map = np.zeros((2, *grid), np.float32)
-    y_map.ravel()[: len(y)], x_map.ravel()[: len(x)] = y, x
-    found = cv2.remap(picture, x_map, y_map, interpolation, borderMode=cv2.BORDER_REFLECT)
-    return found.reshape(math.prod(grid), -1)[: len(y)]
-
-
-@numba.njit(cache=True, nogil=True)
-def _choose_layers(
-    layers: np.ndarray,
-    roughness: np.ndarray,
-    disparity: np.ndarray,
-    y: np.ndarray,
-    x: np.ndarray,
-    tolerance: float,
-    read: np.ndarray,
-) -> np.ndarray:
-    """For each point, the smoothest layer that holds its surface, which is marked as `read`."""
-    chosen = np.zeros(len(y), np.uint8)
-    for point in range(len(y)):
-        i, j = int(y[point] + 0.5), int(x[point] + 0.5)
-        best = np.inf
-        for layer in range(len(layers)):
-            apart = abs(layers[layer, i, j] - disparity[point]) / tolerance
-            cost = _ROUGHEST + apart if apart > 1 else roughness[layer, i, j]
-            if cost < best:
-                chosen[point], best = layer, cost
-        read[chosen[point], i, j] = 1
-    return chosen

@@ -1,11 +1,16 @@
 """The image transformation network of Johnson et al. (2016), at half its width."""
 
 import torch
+import torch.nn.functional as fn
 from torch import Tensor, nn
 
 from lfviewer.devices import fast_dtype
 
 PALETTE_SIDE = 48
+
+# (blur in pixels, lines from black to white)
+_CONTOURS = ((1.5, 6), (2.0, 15), (2.5, 40), (3.0, 100))
+_DENSEST_LINES = 0.22  # to a pixel
 
 _WIDTHS = (16, 32, 64)
 _RESIDUAL_BLOCKS = 5
@@ -41,8 +46,10 @@ class StyleNetwork(nn.Module):
         super().__init__()
         full, half, quarter = _WIDTHS
         self.register_buffer("palette", torch.zeros(PALETTE_SIDE, PALETTE_SIDE, 3))
+        self.from_colours = _convolution(3, full, size=9)
+        self.from_contours = _convolution(2 * len(_CONTOURS), full)
         self.layers = nn.Sequential(
-            *(_convolution(3, full, size=9), nn.ReLU()),
+            nn.ReLU(),
             *(_convolution(full, half, stride=2), nn.ReLU()),
             *(_convolution(half, quarter, stride=2), nn.ReLU()),
             *(_Residual(quarter) for _ in range(_RESIDUAL_BLOCKS)),
@@ -55,8 +62,36 @@ class StyleNetwork(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         logits = (4 * pictures - 2).contiguous(memory_format=torch.channels_last)
+        lines = _contours(pictures).contiguous(memory_format=torch.channels_last)
         reduced = fast_dtype(pictures.device) == torch.bfloat16
         with torch.autocast(pictures.device.type, torch.bfloat16, enabled=reduced):
-            change = self.layers(logits)
+            change = self.layers(self.from_colours(logits) + self.from_contours(lines))
         height, width = pictures.shape[2:]
         return (logits + change[..., :height, :width].float()).sigmoid()
+
+
+def _contours(pictures: Tensor) -> Tensor:
+    """Contour lines of the brightness, at several spacings, as the sines and cosines of a phase.
+
+    They give the network lines to paint along that are fixed to the surfaces. Left to invent its
+    own, it draws them from noise and from the pixel grid, and they flicker.
+    """
+    grey, waves = pictures.mean(1, keepdim=True), []
+    for blur, count in _CONTOURS:
+        turns = count * _blurred(grey, blur)
+        down, across = (turns.diff(dim=axis, prepend=turns.narrow(axis, 0, 1)) for axis in (2, 3))
+        clear = torch.exp(-(down**2 + across**2) / _DENSEST_LINES**2)
+        waves += [clear * torch.sin(2 * torch.pi * turns), clear * torch.cos(2 * torch.pi * turns)]
+    return torch.cat(waves, 1)
+
+
+def _blurred(grey: Tensor, blur: float) -> Tensor:
+    reach = round(2.5 * blur)
+    weights = (-((torch.arange(-reach, reach + 1) / blur) ** 2) / 2).softmax(0).tolist()
+    blurred = fn.pad(grey, (reach,) * 4, mode="replicate")
+    for axis in (2, 3):  # shifted sums, since convolutions of one channel are slow
+        total = torch.zeros_like(blurred.narrow(axis, 0, grey.shape[axis]))
+        for start, weight in enumerate(weights):
+            total.add_(blurred.narrow(axis, start, grey.shape[axis]), alpha=weight)
+        blurred = total
+    return blurred

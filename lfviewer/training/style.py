@@ -39,7 +39,7 @@ _DEPTH_SHARE = 0.5  # of the steps, since the depth loss paints 33 views
 _CONTENT_WEIGHT = 0.025
 _PALETTE_WEIGHT = 0.8
 _MOST_NOISE = 0.015
-_RATE = 4e-3
+_RATE = 3e-3
 
 
 def train_style_job(
@@ -95,7 +95,7 @@ def style_recipe(
 
     def patches(rng: np.random.Generator, views: slice, side: int) -> Tensor:
         """Some views of one scene, as a camera and then the change of palette would give them."""
-        scene = rng.integers(len(scenes))
+        scene = int(rng.integers(len(scenes)))
         top, left = rng.integers(np.subtract(_SCENE_SHAPE, side) + 1)
         crops = to_float(scenes[scene]["star"][views, top : top + side, left : left + side])
         crops += rng.uniform(0, _MOST_NOISE) * rng.standard_normal(crops.shape, np.float32)

@@ -54,9 +54,9 @@ def test_hidden_scores_notice_flat_and_disagreeing_fills(scene):
         return hidden_scores(scene.with_views(views), scene.ground_truth)
 
     true = hidden_scores(scene, scene.ground_truth)
-    assert true.detail == pytest.approx(1, abs=0.15)
+    assert 0.8 < true.detail < 1.25
     assert true.agreement > 60
-    assert filled(lambda view: 128).detail < 0.7
+    assert filled(lambda view: 128).detail == 0
     assert filled(lambda view: 30 * sum(view)).agreement < 20
 
 

@@ -13,7 +13,7 @@ def pigments(*codes: str) -> np.ndarray:
     return np.array([list(bytes.fromhex(code)) for code in codes], np.float32) / 255
 
 
-def gradient(palette: np.ndarray, values: np.ndarray) -> np.ndarray:
+def gradient(palette: np.ndarray, values: np.ndarray | float) -> np.ndarray:
     """Colours for `values` in 0..1, blended along `palette`."""
     stops = np.linspace(0, 1, len(palette))
     return np.stack([np.interp(values, stops, part) for part in palette.T], -1).astype(np.float32)

@@ -31,7 +31,8 @@ def paint(name: str) -> np.ndarray:
 def _nocturne(rng: Rng) -> np.ndarray:
     """Thick oil paint: lamps in a whirling blue night."""
     lamps = [(250, 230, 105), (1010, 250, 150), (620, 560, 85), (190, 760, 60), (1040, 780, 75)]
-    glow = sum(np.exp(-((_X - x) ** 2 + (_Y - y) ** 2) / (2 * r**2)) for x, y, r in lamps)
+    halos = [np.exp(-((_X - x) ** 2 + (_Y - y) ** 2) / (2 * r**2)) for x, y, r in lamps]
+    glow = np.sum(halos, axis=0)
     wind = _Y / 170 + 0.55 * noise(rng, 300) + 7 * glow
     night = pigments("070d2b", "10246b", "1c4fa8", "2f8ac4", "9ad3d8", "f2efd0")
     flame = pigments("4f9fb0", "d5e0a8", "f8d441", "f29a1f", "fbe98a")
@@ -96,8 +97,7 @@ def _woodcut(rng: Rng) -> np.ndarray:
     paper, wash, ink, vermilion = pigments("f3e8cd", "7fa9b5", "14284b", "d9452b")
     from_sun = np.hypot(_X - 880, _Y - 250)
     phase, weight = from_sun / 26, np.where(from_sun < 165, 0.9, 0.3 - from_sun / 2600)
-    inks = np.where(from_sun[..., None] < 900, vermilion, ink)
-    ground = np.broadcast_to(paper, inks.shape)
+    inks, ground = vermilion, paper
     for crest in (400, 520, 650, 790, 920):
         below = _Y - crest + 58 * noise(rng, 270, 2000) + 9 * noise(rng, 70, 2000)
         hill = below > 0
