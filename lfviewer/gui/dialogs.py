@@ -17,7 +17,6 @@ def ask(parent: QWidget, question: str, explanation: str, *answers: str) -> str 
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.ActionRole) for answer in answers]
     box.setEscapeButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
-    buttons[0].setObjectName("primary")
     box.setDefaultButton(buttons[0])
     box.exec()
     chosen = box.clickedButton().text() if box.clickedButton() else None

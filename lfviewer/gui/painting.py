@@ -10,6 +10,8 @@ from lfviewer.gui.model.viewport import Placement
 from lfviewer.gui.theme import colour
 from lfviewer.pixels import to_integer
 
+_ALIASING_STARTS = 1.8
+
 
 def to_qimage(pixels: np.ndarray) -> QImage:
     """RGB pixels of any depth, in the layout that Qt paints fastest."""
@@ -18,6 +20,25 @@ def to_qimage(pixels: np.ndarray) -> QImage:
     memory = np.frombuffer(image.bits(), np.uint8).reshape(height, width, 4)
     cv2.cvtColor(to_integer(pixels), cv2.COLOR_RGB2BGRA, dst=memory)
     return image
+
+
+class Sprite:
+    """Pixels to paint at any size. Qt's own sampling would alias where they are much reduced."""
+
+    def __init__(self, pixels: np.ndarray) -> None:
+        self.size = pixels.shape[1], pixels.shape[0]
+        self._image = self._reduced = to_qimage(pixels)
+
+    def draw(self, painter: QPainter, target: QRectF) -> None:
+        size = (target.size() * painter.device().devicePixelRatioF()).toSize()
+        if self._image.width() < _ALIASING_STARTS * size.width():
+            painter.drawImage(target, self._image)
+            return
+        if self._reduced.size() != size:
+            self._reduced = self._image.scaled(
+                size, mode=Qt.TransformationMode.SmoothTransformation
+            )
+        painter.drawImage(target, self._reduced)
 
 
 def smooth_painter(widget: QWidget) -> QPainter:

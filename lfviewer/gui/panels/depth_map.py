@@ -3,12 +3,12 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPaintEvent
+from PySide6.QtGui import QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lfviewer.gui.model.state import State
 from lfviewer.gui.model.viewport import Placement, Viewport
-from lfviewer.gui.painting import outline, screen_rect, smooth_painter, to_qimage
+from lfviewer.gui.painting import Sprite, outline, screen_rect, smooth_painter
 from lfviewer.gui.theme import colour
 from lfviewer.gui.widgets.basics import throttled
 from lfviewer.gui.widgets.plots import Plot
@@ -23,7 +23,7 @@ class DepthMapView(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self._image = QImage()
+        self._image: Sprite | None = None
         self.setAccessibleName("Depth map")
         self.setMouseTracking(True)
         self.setCursor(Qt.CursorShape.CrossCursor)
@@ -34,7 +34,7 @@ class DepthMapView(QWidget):
 
     @property
     def placement(self) -> Placement:
-        size = max(1, self._image.width()), max(1, self._image.height())
+        size = self._image.size if self._image else (1, 1)
         return Viewport((self.width(), self.height())).place(size)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -54,24 +54,24 @@ class DepthMapView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         state = self._state
         with smooth_painter(self) as painter:
-            if self._image.isNull():
+            if self._image is None:
                 busy = state.estimating_depth or state.depth_layer.needs_second_map
                 painter.fillRect(self.rect(), colour("window"))
                 painter.setPen(colour("muted"))
                 words = "Estimating depth…" if busy else "No depth map" * state.is_open
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, words)
                 return
-            painter.drawImage(screen_rect(self.placement), self._image)
+            self._image.draw(painter, screen_rect(self.placement))
             for shade, width in ((colour("backdrop", 0.6), 3), (colour("text"), 1.2)):
                 outline(painter, shade, width)
                 painter.drawEllipse(QPointF(*self.placement.to_screen(*state.crosshair)), 3.5, 3.5)
 
     def _take_picture(self) -> None:
         picture = self._state.depth_picture
-        self._image = QImage()
+        self._image = None
         if picture:
             maps = [pixels for pixels in (picture.original, picture.pixels) if pixels is not None]
-            self._image = to_qimage(np.hstack(maps))
+            self._image = Sprite(np.hstack(maps))
         self.update()
 
 
@@ -80,7 +80,9 @@ class Histogram(Plot):
         super().__init__("Histogram", 74)
         self._state = state
         self.setToolTip("How much of the scene has each value. The amber line is the focus.")
-        self._counts = pg.PlotCurveItem(fillLevel=0, brush=colour("faint"), pen=None)
+        self._counts = pg.PlotCurveItem(
+            fillLevel=0, brush=colour("faint"), pen=None, antialias=True
+        )
         self._colour_bar = pg.ImageItem(axisOrder="row-major")
         self.focus_line = pg.InfiniteLine(pen=pg.mkPen(colour("accent"), width=2))
         for item in (self._counts, self._colour_bar, self.focus_line):

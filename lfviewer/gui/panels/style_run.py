@@ -26,7 +26,7 @@ class RunBox(Form):
         self.plot = self.add(Plot("Loss", 96))
         self.plot.setToolTip("The loss after each evaluation, on a logarithmic scale")
         self.plot.setLogMode(y=True)
-        self.curve = self.plot.plot(pen=pg.mkPen(colour("accent"), width=1.5))
+        self.curve = self.plot.plot(pen=pg.mkPen(colour("accent"), width=1.5), antialias=True)
         chosen = Binding(
             lambda: state.result, self._choose, lambda watcher: state.watch(watcher, *SHOWN)
         )

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lfviewer.gui.model.state import NOTHING, Mode, State
 from lfviewer.gui.model.viewport import Placement, Viewport
-from lfviewer.gui.painting import outline, screen_rect, smooth_painter, to_qimage
+from lfviewer.gui.painting import Sprite, outline, screen_rect, smooth_painter
 from lfviewer.gui.stage.overlays import draw_grid
 from lfviewer.gui.stage.picture import ARROWS
 from lfviewer.gui.theme import colour
@@ -22,7 +22,6 @@ class ViewGrid(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self._image = QImage()
         self.setAccessibleName("st-array")
         self.setToolTip("Click a view, or drag across them.\nDots mark the views being refocused.")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -60,13 +59,13 @@ class ViewGrid(QWidget):
         if state.source is NOTHING:
             return
         with smooth_painter(self) as painter:
-            painter.drawImage(frame, self._image)
+            self._image.draw(painter, frame)
             self._tint_views(painter)
             draw_grid(painter, frame, state.shown.grid, 1)
             self._mark_views(painter)
 
     def _take_mosaic(self) -> None:
-        self._image = to_qimage(self._state.mosaic)
+        self._image = Sprite(self._state.mosaic)
         self.update()
 
     def _tiles(self, mask: np.ndarray) -> Iterator[QRectF]:
@@ -97,8 +96,8 @@ class ViewGrid(QWidget):
         if state.mode is Mode.REFOCUS and state.frame:
             outline(painter, colour("backdrop", 0.7))
             painter.setBrush(colour("accent"))
+            radius = 3 if state.frame.views.sum() <= 9 else 2
             for tile in self._tiles(state.frame.views):
-                radius = min(3.0, tile.width() / 7)
                 painter.drawEllipse(tile.center(), radius, radius)
         outline(painter, colour("accent" if state.mode is Mode.VIEW else "text"), 2)
         painter.drawRoundedRect(self.tile(*np.add(state.shown.centre, state.viewpoint)), 2, 2)

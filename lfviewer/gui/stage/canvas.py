@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QPointF, QRectF, QVariantAnimation
-from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.model.viewport import Placement
-from lfviewer.gui.painting import screen_rect, smooth_painter, to_qimage
+from lfviewer.gui.painting import Sprite, screen_rect, smooth_painter
 from lfviewer.gui.stage import overlays
 
-# From this magnification on, pixels are shown as squares.
+# From this magnification on, zoomed pixels are shown as squares.
 _BLOCKY_SCALE = 5
 
 
@@ -19,7 +19,6 @@ class Canvas(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.state = state
-        self._image, self._before = QImage(), QImage()
         self.ring = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=700)
         self.ring.valueChanged.connect(lambda: self.update())
         state.follow(self._take_picture, "picture")
@@ -31,7 +30,7 @@ class Canvas(QWidget):
 
     @property
     def divider_x(self) -> float | None:
-        if self._before.isNull() or self.state.divider is None:
+        if self._before is None or self.state.divider is None:
             return None
         return self.placement.to_screen(self.state.divider * self.placement.size[0], 0)[0]
 
@@ -46,21 +45,22 @@ class Canvas(QWidget):
 
     def _take_picture(self) -> None:
         picture = self.state.picture
-        self._image = to_qimage(picture.pixels)
-        self._before = QImage() if picture.before is None else to_qimage(picture.before)
+        self._image = Sprite(picture.pixels)
+        self._before = None if picture.before is None else Sprite(picture.before)
         self.update()
 
     def _draw_images(self, painter: QPainter) -> None:
         target = screen_rect(self.placement, self.state.picture.region)
-        smooth = target.width() < _BLOCKY_SCALE * self._image.width()
+        magnified = target.width() >= _BLOCKY_SCALE * self._image.size[0]
+        smooth = not magnified or self.state.viewport.zoom <= 1
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
         painter.setClipRect(screen_rect(self.placement))
-        painter.drawImage(target, self._image)
-        if self.divider_x is not None:
+        self._image.draw(painter, target)
+        if self._before and self.divider_x is not None:
             painter.setClipRect(QRectF(0, 0, self.divider_x, self.height()))
-            painter.drawImage(target, self._before)
+            self._before.draw(painter, target)
         painter.restore()
 
     def _draw_overlays(self, painter: QPainter) -> None:

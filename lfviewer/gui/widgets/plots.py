@@ -14,7 +14,6 @@ class Plot(pg.PlotWidget):
         self.setAccessibleName(name)
         self.setFixedHeight(height)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setAntialiasing(True)
         self.setMouseEnabled(x=False, y=False)
         self.hideButtons()
         self.hideAxis("left")
