@@ -19,7 +19,7 @@ class SceneChooser(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Choose a light field")
         self.gallery = Gallery(QSize(164, 124), formats.thumbnail, tasks, captions=True)
-        self.gallery.offer({str(scene): scene.name for scene in scenes})
+        self.gallery.offer({str(scene): str(scene.relative_to(folder)) for scene in scenes})
         self.gallery.setCurrentRow(0)
         cell, rows = self.gallery.gridSize(), min(-(-len(scenes) // _COLUMNS), _MOST_ROWS)
         self.gallery.setMinimumSize(

@@ -1,6 +1,7 @@
 """Asks where an export should go, and writes it in the background."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
@@ -29,8 +30,11 @@ class Exporting:
             export.kinds,
             lambda path: engines.quilt.quilt_path(path, display) if export is QUILT else path,
         )
-        if path is None:
-            return
+        if path:
+            self.write(export, path)
+
+    def write(self, export: Export, path: Path) -> None:
+        """It replaces whatever is at `path`."""
         shot = Snapshot.of(self._state)
         task = self._tasks.start(
             f"Exporting {path.name}",

@@ -127,7 +127,7 @@ class Opening(QObject):
             answer = dialogs.ask(
                 self._window,
                 f"Restore the unsaved work on “{recovery.name}”?",
-                f"lfviewer did not close normally. The work is from {recovery.written:%d %B, %H:%M}.",
+                f"lfviewer did not close normally. This is from {recovery.written:%d %B, %H:%M}.",
                 "Restore",
                 "Discard",
             )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -10,34 +11,40 @@ from time import perf_counter
 
 import psutil
 from PySide6.QtCore import QEvent, QSettings
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from lfviewer.gui.application import make_application
+from lfviewer.gui.model.exports import GROUPS
 from lfviewer.gui.model.state import Mode
 from lfviewer.gui.timing.robot import Robot
+from lfviewer.gui.widgets.sliders import Slider
 from lfviewer.gui.window import MainWindow
 
 Trial = Iterator[tuple[str, str]]
 
 _DRAG_S = 3
+_WATCHING_S = 10
 _REPEATS = 15
 _WARMING_OPENS = 3
 
 
-def run_trials(launched: float, path: Path, style: bool, opens: int) -> Iterator[str]:
+def run_trials(
+    launched: float, path: Path, style: bool, exports: bool, opens: int
+) -> Iterator[str]:
     make_application()
     with TemporaryDirectory() as folder:
         window = MainWindow(QSettings(f"{folder}/window.ini", QSettings.Format.IniFormat))
         window.show()
         QApplication.processEvents()
         robot = Robot(window)
-        trials = [
-            _opening(robot, path, launched),
-            _focusing(robot),
-            _looking(robot),
-            _editing(robot),
-        ]
-        trials += [_styling(robot)] * style + [_reopening(robot, path, opens)] * bool(opens)
+        trials = [_opening(robot, path, launched)]
+        trials += [_focusing(robot), _looking(robot), _editing(robot)]
+        if exports:
+            trials.append(_exporting(robot, Path(folder)))
+        if style:
+            trials.append(_styling(robot))
+        if opens:
+            trials.append(_reopening(robot, path, opens))
         try:
             for trial in trials:
                 for name, figure in trial:
@@ -98,9 +105,9 @@ def _looking(robot: Robot) -> Trial:
 
 
 def _editing(robot: Robot) -> Trial:
-    controls = robot.window.panels["Adjust"].findChildren(QWidget)
+    controls = robot.window.panels["Adjust"].findChildren(Slider)
     exposure = next(c for c in controls if c.accessibleName() == "Exposure")
-    yield "Dragging the exposure", f"{robot.drag(exposure.slider, _DRAG_S / 2):.0f} frames/s"  # type: ignore[attr-defined]
+    yield "Dragging the exposure", f"{robot.drag(exposure.slider, _DRAG_S / 2):.0f} frames/s"
     yield "Applying it to all views", _ms(robot.wait(lambda: robot.state.is_settled))
     robot.settle()
     robot.window.commands.edit.undo.trigger()
@@ -108,12 +115,20 @@ def _editing(robot: Robot) -> Trial:
     yield "Undoing it", ""
 
 
+def _exporting(robot: Robot, folder: Path) -> Trial:
+    crew = robot.window.crew
+    for export in chain(*GROUPS.values()):
+        crew.exporting.write(export, folder / f"timing{export.ending}")
+        yield f"Export: {export.title}", _ms(robot.wait(lambda: not crew.tasks.running))
+
+
 def _styling(robot: Robot) -> Trial:
     state, styling = robot.state, robot.window.crew.styling
-    state.change(style_options=replace(state.style_options, seed=int(perf_counter())))
+    seed = int(perf_counter())  # a new one, so that no earlier run is resumed
+    state.change(style_options=replace(state.style_options, seed=seed))
     styling.start()
     yield "First painted views", f"{robot.wait(lambda: state.result):.1f} s"
-    robot.rest(12)
+    robot.rest(_WATCHING_S)
     yield "Watching the stylisation", ""
     yield from _focusing(robot, ", while stylising")
     styling.stop()
