@@ -16,6 +16,7 @@ from lfviewer.style import schedule
 from lfviewer.style.checkpoints import Checkpoints
 from lfviewer.style.descent import Descent
 from lfviewer.style.easel import Easel
+from lfviewer.style.losses import Anchor
 from lfviewer.style.painter import Painter
 from lfviewer.style.pictures import resized, to_pictures
 from lfviewer.style.rings import Rings, finish_rings, underpainting
@@ -23,6 +24,7 @@ from lfviewer.style.schedule import Level
 from lfviewer.style.stage_set import StageSet
 
 _RATE = 0.035
+_LAYOUT_WEIGHT = 0.1
 _GLIMPSES = 20  # times that the centre view is shown during a level
 
 
@@ -101,8 +103,12 @@ def _paint(
     easel = painter.easel
     reduced = resized(content, level.shape)
     start = painter.tensor((reduced + resized(strokes, level.shape)).clip(0, 1))
-    objective = yield from painter.objective(level, start, painter.tensor(reduced), stage)
-    descent = Descent(objective, start, level.steps, _RATE, painter.rng(*level.shape))
+    photograph, layout = painter.tensor(reduced), None
+    if level.shape != content.shape[:2]:
+        # VGG cannot make out objects in a reduced picture, and its broad strokes would erase them.
+        layout = Anchor(photograph, start.new_tensor(_LAYOUT_WEIGHT * painter.fidelity))
+    objective = yield from painter.objective(level, start, photograph, stage)
+    descent = Descent(objective, start, level.steps, _RATE, painter.rng(*level.shape), layout)
     centre = easel.original.nearest_valid(*easel.original.centre)
     while descent.steps_left:
         yield from painter.step(descent, level, stage)

@@ -4,7 +4,7 @@ from time import perf_counter
 
 from lfviewer.style.schedule import Work
 
-SECONDS_PER_DRAWN_PIXEL = 2e-7
+SECONDS_PER_DRAWN_PIXEL = 2.5e-7
 """A guess, used until a view has been drawn."""
 
 _LEAST_RECORDS = 3

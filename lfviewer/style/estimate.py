@@ -13,9 +13,9 @@ from lfviewer.style.options import StyleOptions
 from lfviewer.style.schedule import evaluation_cost, planned_work
 from lfviewer.style.vgg import VggFeatures
 
-_TRIAL_SIDES = {"cpu": 160}
-_GPU_TRIAL_SIDE = 384
+_CPU_TRIAL_SIDE, _GPU_TRIAL_SIDE = 160, 384
 _TRIALS = 3
+_OVERHEAD = 1.2  # the targets, the optimiser's own work and the widened frame
 
 
 def estimate_seconds(
@@ -24,12 +24,12 @@ def estimate_seconds(
     """Without the time for depth or a download. The first call times VGG, for about a second."""
     work = planned_work(lf, options)
     optimising = work.multiply_adds * _seconds_per_multiply_add(pick_device(device))
-    return optimising + work.drawn_pixels * SECONDS_PER_DRAWN_PIXEL
+    return _OVERHEAD * optimising + work.drawn_pixels * SECONDS_PER_DRAWN_PIXEL
 
 
 @cache
 def _seconds_per_multiply_add(device: torch.device) -> float:
-    side = _TRIAL_SIDES.get(device.type, _GPU_TRIAL_SIDE)
+    side = _CPU_TRIAL_SIDE if device.type == "cpu" else _GPU_TRIAL_SIDE
     vgg = VggFeatures("vgg16", device)
     image = torch.full((1, 3, side, side), 0.5, device=device, requires_grad=True)
 

@@ -52,7 +52,7 @@ def content_loss(features: Tensor, target: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class Anchor:
-    """Paint that is already there, warped into place, and how far each pixel can be trusted."""
+    """Colours to stay close to, such as other views' warped paint, and each pixel's weight."""
 
     colours: Tensor
     mask: Tensor

@@ -25,6 +25,7 @@ class Painter:
         lf = easel.original
         photograph = lf.views[lf.nearest_valid(*lf.centre)]
         self.painting = painting
+        self.fidelity = 1 / max(easel.options.strength, 1) ** 2
         self._transfer = pictures.colour_transfer(photograph, painting)
         self._grams: dict[tuple[int, int], Grams] = {}
 
@@ -55,7 +56,7 @@ class Painter:
         groups = groups or tiles((start.shape[2], start.shape[3]))
         building = build_patches(self._vgg, groups, start, content, style)
         patches = yield from self.easel.follow(building, stage)
-        weight = _CONTENT_WEIGHTS[level.blocks] / max(self.easel.options.strength, 1) ** 2
+        weight = _CONTENT_WEIGHTS[level.blocks] * self.fidelity
         return Objective(self._vgg, weight, patches)
 
     def step(self, descent: Descent, level: Level, stage: str) -> Job[None]:
