@@ -64,6 +64,8 @@ def _paint_centre(
     easel = painter.easel
     strokes = scene.widened(resized(sketch, easel.original.view_shape))
     levels = schedule.centre_levels(scene.shape, easel.options.quality)
+    to_come = [*levels, schedule.hidden_level(scene.shape, easel.options.quality)]
+    easel.clock.leave(sum(schedule.level_cost(level, easel.options) for level in to_come))
     for number, level in enumerate(levels):
         if kept := checkpoints.get(f"centre{number}"):
             strokes = kept["strokes"]

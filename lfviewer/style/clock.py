@@ -38,7 +38,7 @@ class Clock:
         self._left[0] -= multiply_adds
 
     def leave(self, multiply_adds: float) -> None:
-        """Strike out all of the optimisation but so much."""
+        """Correct the plan: so much optimisation remains."""
         self._left[0] = multiply_adds
 
     def seconds_left(self) -> float | None:
