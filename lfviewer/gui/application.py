@@ -15,7 +15,6 @@ from lfviewer.gui.window import MainWindow
 
 # Each event that Python handles waits this long for a worker to let go of the interpreter.
 _SWITCH_INTERVAL_S = 0.0002
-_NEEDED_FIRST = (*engines.USED_BY_GUI_THREAD, "network", "depth")
 
 
 def make_application() -> QApplication:
@@ -39,9 +38,15 @@ def run_application(path: Path | None, sample: bool) -> int:
     sys.excepthook = show_fault
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would sit on Ctrl+C
     window.show()
+    begin_work(window, path, sample)
+    window.crew.opening.offer_recovery()
+    return application.exec()
+
+
+def begin_work(window: MainWindow, path: Path | None, sample: bool = False) -> None:
+    """Call it once the window is up. Slow imports overlap with reading, or with the welcome."""
     if path or sample:
         window.crew.opening.open(path)
-    window.crew.opening.offer_recovery()
-    if not (path or sample):
-        window.crew.tasks.start("", lambda: engines.warm_up_job(_NEEDED_FIRST))
-    return application.exec()
+    # While torch links, nothing else can load a library, and a first opening needs several.
+    names = engines.USED_BY_GUI_THREAD + (() if path or sample else ("network", "depth"))
+    window.crew.tasks.start("", lambda: engines.warm_up_job(names))

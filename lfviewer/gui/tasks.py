@@ -1,5 +1,7 @@
 """Jobs on threads of their own, which pause and cancel between two progress records."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +11,8 @@ from PySide6.QtCore import QObject, QThread, Signal
 from lfviewer.gui.model.fallback import CPU_NOTICE, MovedToCpu
 from lfviewer.gui.model.notices import Notice, failure_notice
 from lfviewer.jobs import Job, Progress, finish
+
+_NICENESS = 6
 
 
 class _CancelledError(Exception):
@@ -50,6 +54,10 @@ class Task(QThread):
             self._released.notify()
 
     def run(self) -> None:
+        # A step that has begun cannot wait, so it should lose to the picture. Linux ignores
+        # Qt's priorities, and applies `nice` to this thread and those that it starts.
+        if sys.platform == "linux":
+            os.nice(_NICENESS)
         try:
             self._outcome = finish(self._make_job(), self._checkpoint), None
         except _CancelledError:
@@ -109,9 +117,20 @@ class Tasks(QObject):
         task.hold("interaction", self._giving_way)
         if not self._is_shut_down:  # a timer may still fire in a closed window
             self.running.append(task)
-            task.start()
+            task.start(QThread.Priority.LowPriority)
         self.changed.emit()
         return task
+
+    def call(
+        self, work: Callable[[], Any], succeeded: Callable[[Any], object] = lambda result: None
+    ) -> None:
+        """A chore that has no progress to report, and always runs to its end."""
+
+        def job() -> Job[Any]:
+            yield from ()
+            return work()
+
+        self.start("", job, succeeded)
 
     def give_way(self, giving_way: bool) -> None:
         """Leave the processor to the picture while the user drags something."""

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QSize, QTimer
+from PySide6.QtCore import QEvent, QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
@@ -60,6 +60,12 @@ class MainWindow(QMainWindow):
         first = next(url for url in event.mimeData().urls() if url.isLocalFile())
         # A question asked within the drop would freeze the program that it came from.
         QTimer.singleShot(0, self, partial(self.crew.opening.open, Path(first.toLocalFile())))
+
+    def changeEvent(self, event: QEvent) -> None:
+        # A dialog that comes up during a drag swallows its end, and jobs would wait for ever.
+        if event.type() == QEvent.Type.ActivationChange and not self.isActiveWindow():
+            self.state.change(dragging=False)
+        super().changeEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.notice_bar.float_in_place()

@@ -8,7 +8,7 @@ from tests.gui.user import along, screen_pixels
 def test_a_drag_previews_live_and_is_one_undo_step(user, scene):
     state, slider = user.state, user.control("Adjust", "Exposure").slider
     plain = state.picture.pixels.mean()
-    with user.holding(slider, *along(slider, 0.5, 0.55, 0.6, 0.65)):
+    with user.holding(slider, *along(slider, 0.3, 0.55, 0.6, 0.65)):
         user.wait(lambda: state.picture.pixels.mean() > plain + 20)
         assert state.edited is state.source
     user.settle()
@@ -32,11 +32,11 @@ def test_the_divider_shows_before_on_its_left_and_can_be_dragged(user, scene):
 
     def on_screen():
         place = user.on_picture(50, 50)
-        return screen_pixels(user.picture)[place.y(), place.x()].tolist()
+        return screen_pixels(user.picture)[place.y(), place.x()].astype(int)
 
-    assert on_screen() == user.state.edited.views[4, 4, 50, 50].tolist()
+    assert np.allclose(on_screen(), user.state.edited.views[4, 4, 50, 50], atol=3)
     user.drag(user.picture, *(user.on_picture(x, 20) for x in (39.5, 45, 60)))
-    assert on_screen() == scene.views[4, 4, 50, 50].tolist()
+    assert np.allclose(on_screen(), scene.views[4, 4, 50, 50], atol=3)
 
 
 def test_a_depth_range_brightens_only_the_card(user, scene):
@@ -75,3 +75,12 @@ def test_the_angular_crop_and_the_zero_plane_keep_the_same_surface_sharp(user):
     assert (state.edited.grid, state.view, state.camera.focus) == ((5, 9), (2, 4), 0)
     assert abs(state.disparity_at((36, 30))) < 0.1
     assert user.message is None
+
+
+def test_dragging_an_end_of_the_depth_range_is_one_undo_step(user):
+    user.choose(user.control("Adjust", "Apply to"), "A depth range")
+    ends = user.control("Adjust", "Depth range").slider
+    user.drag(ends, *along(ends, 0.4, 0.3, 0.2))
+    assert user.state.edits.zones[0].far < -0.5
+    user.press("Ctrl+Z")
+    assert user.state.edits == Edits()

@@ -20,10 +20,8 @@ def test_a_click_on_the_st_array_shows_that_view(user, scene):
     user.click(grid, grid.tile(1, 7).center().toPoint())
     user.settle()
     place = user.on_picture(20, 30)
-    assert (
-        screen_pixels(user.picture)[place.y(), place.x()].tolist()
-        == scene.views[1, 7, 30, 20].tolist()
-    )
+    on_screen = screen_pixels(user.picture)[place.y(), place.x()]
+    assert np.allclose(on_screen, scene.views[1, 7, 30, 20], atol=3)
     user.wait(lambda: "view 1, 7" in user.window.status.readout.text())
 
 

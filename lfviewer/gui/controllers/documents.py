@@ -51,7 +51,9 @@ class Documents(QObject):
 
     def adopt(self, opened: Opened) -> None:
         """Replace the open document. Ask `when_safe` first."""
-        self.close()
+        if self.document:
+            self._tasks.call(self.document.close)  # deleting a large autosave takes a while
+            self.document = None
         source, project = opened.source, opened.project
         document = engines.document.Document(
             opened.stored,

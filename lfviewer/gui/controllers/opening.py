@@ -59,7 +59,7 @@ class Opening(QObject):
 
     def offer_recovery(self) -> None:
         """Look for the unsaved work of a window that never closed."""
-        self._tasks.start("", _find_recoveries_job, self._offer)
+        self._tasks.call(lambda: engines.recovery.find_recoveries(), self._offer)
 
     def _open_now(self, path: Path | None) -> None:
         if path and path.suffix.lower() == PROJECT_SUFFIX:
@@ -132,7 +132,7 @@ class Opening(QObject):
                 "Discard",
             )
             if answer == "Discard":
-                recovery.discard()
+                self._tasks.call(recovery.discard)
                 continue
             if answer:
                 job = partial(reading.recovery_job, recovery)
@@ -145,8 +145,3 @@ class Opening(QObject):
 
     def _last_folder(self) -> Path:
         return Path(self._state.recent_files[0]).parent if self._state.recent_files else Path.home()
-
-
-def _find_recoveries_job() -> Job[list["Recovery"]]:
-    yield Progress("Looking for unsaved work", 0)
-    return engines.recovery.find_recoveries()

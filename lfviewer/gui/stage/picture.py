@@ -74,6 +74,7 @@ class PictureView(Canvas):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self._space_held = False
+        self._pressed_at = self._gesture = None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, state = Qt.Key(event.key()), self.state

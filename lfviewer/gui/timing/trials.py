@@ -13,7 +13,7 @@ import psutil
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
-from lfviewer.gui.application import make_application
+from lfviewer.gui.application import begin_work, make_application
 from lfviewer.gui.model.exports import GROUPS
 from lfviewer.gui.model.state import Mode
 from lfviewer.gui.timing.robot import Robot
@@ -56,7 +56,7 @@ def run_trials(
 def _opening(robot: Robot, path: Path, launched: float) -> Trial:
     state = robot.state
     yield "Window, after launch", f"{perf_counter() - launched:.2f} s"
-    robot.window.crew.opening.open(path)
+    begin_work(robot.window, path)
     for name, reached in {
         "Centre view": lambda: robot.frames,
         "All views": lambda: state.is_open,

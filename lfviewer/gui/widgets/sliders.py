@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QSlider, QWidget
 from superqt import QDoubleRangeSlider, QDoubleSlider
@@ -99,10 +99,15 @@ class _SliderRow(QWidget):
         super().__init__()
         self.slider = slider
         self.numbers: list[Number] = []
-        self._value = value
-        slider.sliderPressed.connect(lambda: dragging.set(True))
-        slider.sliderReleased.connect(lambda: dragging.set(False))
+        self._value, self._dragging = value, dragging
+        slider.installEventFilter(self)
         value.watch(self._show_value)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # superqt jumps to the pointer before it reports the press, which would be a step to undo.
+        if event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease):
+            self._dragging.set(event.type() == QEvent.Type.MouseButtonPress)
+        return False
 
     def set_scale(self, scale: Scale) -> None:
         self._scale = scale
