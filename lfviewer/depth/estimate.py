@@ -33,6 +33,8 @@ _COARSE_SIDE = 128
 _FEW_SHEARS = 18  # up to this many, every pixel is tried at all of them
 _MEAN_SHEARS = 26  # past this many for the average pixel, closer views are used
 _SURE = 0.3
+_POOR_CONFIDENCE = 0.5
+_CLEAR_GAIN = 0.2
 
 
 @dataclass(frozen=True)
@@ -91,9 +93,22 @@ def _coarse_to_fine_job(
     far, near = disparity_range(views.lf)
     coarse = yield from portion(_coarse_job(model, views, far, near, device), 0, 0.05)
     yield CoarseDepth("Estimating depth", 0.05, _centred(views, _enlarged(coarse, shape)))
-    plan = _fine_plan(views, coarse, far, near, device)
-    planes = views.evened(plan.star, shape, coarse.disparity)
-    return (yield from portion(_map_job(model, planes, views.colour(shape), plan), 0.05, 1))
+
+    def fine_job(plan: Plan) -> Job[DepthMap]:
+        planes = views.evened(plan.star, shape, coarse.disparity)
+        return _map_job(model, planes, views.colour(shape), plan)
+
+    first, *closer = _fine_plans(views, coarse, far, near, device)
+    depth = yield from portion(fine_job(first), 0.05, 0.95)
+    # The outer views of a camera array may be too ill aligned to match. Closer ones then do better.
+    for plan in closer:
+        if depth.confidence.mean() > _POOR_CONFIDENCE:
+            break
+        retry = yield from portion(fine_job(plan), 0.95, 0.95)
+        if retry.confidence.mean() < depth.confidence.mean() + _CLEAR_GAIN:
+            break
+        depth = retry
+    return depth
 
 
 def _published_job(
@@ -170,10 +185,13 @@ def _enlarged(depth: DepthMap, shape: tuple[int, int]) -> DepthMap:
     return DepthMap(*(cv2.resize(part, shape[::-1]) for part in vars(depth).values()))
 
 
-def _fine_plan(
+def _fine_plans(
     views: ReferenceViews, coarse: DepthMap, far: float, near: float, device: torch.device
-) -> Plan:
-    """Every shear of a narrow range; of a wide one, those the coarse map finds in each tile."""
+) -> list[Plan]:
+    """The affordable plans, most precise first.
+
+    Each tries every shear of a narrow range; of a wide one, those the coarse map finds in a tile.
+    """
     shape = views.lf.view_shape
     sure = coarse.disparity[coarse.confidence > _SURE]
     if sure.size:
@@ -193,4 +211,4 @@ def _fine_plan(
         return make_plan(star, shape, most, lambda window: shears_near(rough[window], star), device)
 
     plans = [plan_for(star) for star in views.stars]
-    return next((plan for plan in plans if plan.volume <= _MEAN_SHEARS * rough.size), plans[-1])
+    return [plan for plan in plans if plan.volume <= _MEAN_SHEARS * rough.size] or plans[-1:]

@@ -72,11 +72,11 @@ class _Pass:
         height, width = pictures.shape[2:]
         shape = height + -height % CELL, width + -width % CELL
         self._stack = BilinearStack(pictures, offsets, shape)
-        self._views = pictures.new_zeros(1, len(pictures), 3, *shape)
-        self._conditions = pictures.new_zeros(1, 4)
+        self._views = views = pictures.new_zeros(1, len(pictures), 3, *shape)
+        self._conditions = conditions = pictures.new_zeros(1, 4)
 
         def infer() -> Tensor:
-            picture = model(self._views, self._conditions)[0, :height, :width]
+            picture = model(views, conditions)[0, :height, :width]
             return picture.contiguous().clamp_(0, 1)
 
         self._infer = _captured(infer) if pictures.is_cuda else infer

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from lfviewer.devices import fast_dtype
 from lfviewer.focus import cells
 from lfviewer.focus.cells import CELL_PIXELS
-from lfviewer.geometry.warping import Offset, displacement
+from lfviewer.geometry.warping import Offset
 
 _WIDTHS = (32, 48, 64, 64)
 _FILTER_SIGMAS = (0.6, 1.2, 2.2)
@@ -48,7 +48,7 @@ def describe_shot(
     """
 
     def softening(places: np.ndarray) -> float:
-        phases = np.array(displacement(np.array(focus), (places[:, 0], places[:, 1]))) % 1
+        phases = places * focus % 1
         return float((phases * (1 - phases)).mean())
 
     return [

@@ -89,6 +89,10 @@ def _dressed(
     texture = int(rng.integers(_TEXTURES))
     density = focal_length / parts[0][..., 2].mean() * log_uniform(rng, 0.35, 1.4)
     projection = shapes.turned(np.eye(3), *rng.normal(0, [0.4, 0.4, 2]))[:, :2] * density
+    (streaks,) = rng.spawn(1)
+    if streaks.random() < 0.35:  # wood grain, blinds, or a floor's foreshortening
+        axes = shapes.turned(np.eye(3), 0, 0, streaks.normal(0, streaks.choice([0.03, 1])))
+        projection = axes[:, :2] * [density / log_uniform(streaks, 2, 14), 1.3 * density]
     red, green, blue = np.exp(rng.normal(0, rng.choice([0, 0.1, 0.4])) + rng.normal(0, 0.04, 3))
     gloss = log_uniform(rng, 0.02, 0.6) if rng.random() < (0.4 if solid else 0.15) else 0
     shininess = log_uniform(rng, 6, 150)

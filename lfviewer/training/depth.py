@@ -18,6 +18,7 @@ from lfviewer.scenes.generator import log_uniform
 from lfviewer.training.examples import STAR, Example
 from lfviewer.training.imperfections import (
     Noise,
+    compressed,
     misaligned,
     sheen,
     turned,
@@ -241,4 +242,9 @@ def _photographed(
     chroma *= exposure * rng.uniform(0, 1.3)
     chroma += noise.planes(rng, 3, shape, grain) * np.float32(deviation * rng.uniform(0, 1))
     planes.clip(0, 1, out=planes)
-    return planes, (planes[reference] + chroma).clip(0, 1)
+    colour = (planes[reference] + chroma).clip(0, 1)
+    if rng.random() < 0.2:
+        quality = int(rng.integers(78, 98))
+        planes = np.stack([compressed(plane, quality) for plane in planes])
+        colour = compressed(cv2.merge(list(colour)), quality).transpose(2, 0, 1)
+    return planes, colour

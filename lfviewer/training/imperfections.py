@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from lfviewer.geometry.warping import shift_view
+from lfviewer.pixels import to_float, to_integer
 from lfviewer.scenes.generator import log_uniform
 
 _NOISE_SIZE = 512
@@ -41,6 +42,12 @@ def misaligned(rng: np.random.Generator, planes: np.ndarray, reference: int) -> 
     errors[reference] = 0
     moved = zip(planes, errors.tolist(), strict=True)
     return np.stack([shift_view(plane, error, 1.0, cv2.INTER_CUBIC) for plane, error in moved])
+
+
+def compressed(picture: np.ndarray, quality: int) -> np.ndarray:
+    """A grey or (height, width, 3) picture in 0..1 after a round trip through JPEG."""
+    _, data = cv2.imencode(".jpg", to_integer(picture), [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return to_float(cv2.imdecode(data, cv2.IMREAD_UNCHANGED))
 
 
 def sheen(

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import save_file
 
 import lfviewer
 from lfviewer.depth import sweep
@@ -133,6 +134,12 @@ def test_wrong_weights_are_named(tmp_path):
     for path in (tmp_path / "missing", tmp_path / "text", shipped_weights("refocusnet-pair")):
         with pytest.raises(FileError, match=path.name):
             lfviewer.estimate_depth(card_scene(), weights=path)
+
+
+def test_newer_weights_are_refused_by_name(tmp_path):
+    save_file({"a": torch.zeros(1)}, tmp_path / "newer", {"lfviewer": "2"})
+    with pytest.raises(FileError, match="version 2"):
+        lfviewer.estimate_depth(card_scene(), weights=tmp_path / "newer")
 
 
 def test_gradients_reach_the_star_alone():
