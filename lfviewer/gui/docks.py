@@ -1,6 +1,6 @@
 """The panels' places around the picture."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -34,8 +34,8 @@ class Docks:
     def __init__(
         self,
         window: QMainWindow,
-        left: dict[str, QWidget],
-        right: dict[str, QWidget],
+        left: Mapping[str, QWidget],
+        right: Mapping[str, QWidget],
         arrangement: QByteArray,
     ) -> None:
         self._window = window

@@ -10,7 +10,7 @@ from lfviewer.errors import FileError
 from lfviewer.focus.camera import Camera
 from lfviewer.geometry.range import disparity_range
 from lfviewer.gui.model import engines
-from lfviewer.gui.model.state import Result
+from lfviewer.gui.model.results import Result
 from lfviewer.jobs import Job
 from lfviewer.lightfield import LightField
 

@@ -13,7 +13,8 @@ from lfviewer.gui import dialogs
 from lfviewer.gui.model import engines
 from lfviewer.gui.model.fallback import on_any_device
 from lfviewer.gui.model.notices import Notice, failure_notice
-from lfviewer.gui.model.state import Result, Run, State
+from lfviewer.gui.model.results import Result, Run
+from lfviewer.gui.model.state import State
 from lfviewer.gui.preferences import with_newest
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.gui.widgets.basics import throttled

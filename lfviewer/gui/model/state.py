@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +16,7 @@ from lfviewer.gui.model.arrays import Picture, view_size
 from lfviewer.gui.model.depth_layers import DepthLayer, DepthPicture
 from lfviewer.gui.model.notices import Notice
 from lfviewer.gui.model.observable import Observable
+from lfviewer.gui.model.results import Result, Run
 from lfviewer.gui.model.viewport import Point, Viewport
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.style.options import StyleOptions
@@ -25,7 +24,6 @@ from lfviewer.style.paintings import builtin_networks, builtin_styles
 
 if TYPE_CHECKING:
     from lfviewer.depth.estimate import DepthMap
-    from lfviewer.editing.project import Stylisation
     from lfviewer.focus.renderer import Frame
     from lfviewer.style.evaluation import Evaluation
 
@@ -42,32 +40,6 @@ class Mode(Enum):
     DEPTH = "Depth"
     ST_ARRAY = "st-array"
     UV_ARRAY = "uv-array"
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """A stylisation as a light field, which is a new object whenever its pixels have changed."""
-
-    stylisation: "Stylisation"
-    lf: LightField
-    serial: int = field(default_factory=count().__next__)
-
-    @property
-    def name(self) -> str:
-        options = self.stylisation.options
-        return f"{Path(self.stylisation.style).stem}, {options.method}, {options.quality}"
-
-    @property
-    def is_complete(self) -> bool:
-        return bool(self.stylisation.finished[self.lf.valid].all())
-
-
-@dataclass(frozen=True)
-class Run:
-    """A stylisation or a training that is under way."""
-
-    stage: str
-    seconds_left: float | None = None
 
 
 @dataclass(frozen=True)

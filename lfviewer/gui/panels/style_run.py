@@ -4,7 +4,8 @@ import pyqtgraph as pg
 
 from lfviewer.gui.commands import Commands
 from lfviewer.gui.model.observable import Binding
-from lfviewer.gui.model.state import SHOWN, Result, State
+from lfviewer.gui.model.results import Result
+from lfviewer.gui.model.state import SHOWN, State
 from lfviewer.gui.theme import colour
 from lfviewer.gui.widgets.basics import Choice, action_button, row, tool_button
 from lfviewer.gui.widgets.form import Form

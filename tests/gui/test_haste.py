@@ -1,0 +1,66 @@
+"""Someone who does anything at any time, and waits for nothing."""
+
+import random
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QAction
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider
+
+from lfviewer import save
+from lfviewer.editing.apply import apply_edits
+from tests.gui.user import LEFT, NO_KEYS, along
+from tests.synthetic import card_scene
+
+STEPS = 120
+
+
+def act_at_random(user, chance):
+    window, commands = user.window, user.window.commands
+    panel = user.panel(chance.choice(["Views", "Depth", "Camera", "Adjust", "Adjust", "Check"]))
+    actions = [*commands.view.modes, *vars(commands.view).values(), *vars(commands.edit).values()]
+
+    def somewhere(widget):
+        return QPoint(chance.randrange(widget.width()), chance.randrange(widget.height()))
+
+    def use(widget):
+        if isinstance(widget, QSlider):
+            user.drag(widget, *along(widget, chance.random(), chance.random()))
+        elif isinstance(widget, QComboBox):
+            user.choose(widget, widget.itemText(chance.randrange(widget.count())))
+        else:
+            user.click(widget)
+
+    controls = [c for kind in (QSlider, QComboBox, QCheckBox) for c in panel.findChildren(kind)]
+    usable = [
+        c for c in (*controls, window.focus_bar.slider.slider) if c.isVisible() and c.isEnabled()
+    ]
+    surface = chance.choice([user.picture, window.views_panel.grid, window.depth_panel.map])
+    chance.choice(
+        [
+            lambda: use(chance.choice(usable)),
+            lambda: use(chance.choice(usable)),
+            lambda: chance.choice([a for a in actions if isinstance(a, QAction)]).trigger(),
+            lambda: QTest.mouseClick(surface, LEFT, NO_KEYS, somewhere(surface)),
+            lambda: user.drag(surface, *(somewhere(surface) for _ in range(3))),
+        ]
+    )()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_window_ends_up_true_to_its_edits(newcomer, tmp_path, qtbot, seed):
+    chance, state, faults = random.Random(seed), newcomer.state, []
+    state.watch(lambda: state.notice and faults.append(state.notice.details), "notice")
+    save(scene := card_scene([(5, 5), (4, 7), (1, 6)][seed % 3], (40, 56)), tmp_path / "scene.npz")
+    newcomer.drop(tmp_path / "scene.npz")
+    newcomer.wait(lambda: state.is_open)
+    for _ in range(STEPS):
+        act_at_random(newcomer, chance)
+        qtbot.wait(chance.choice([0, 0, 15]))
+    newcomer.window.commands.view.modes[1].trigger()
+    newcomer.settle()
+    assert not any(faults), next(filter(None, faults))
+    expected = apply_edits(scene, state.edits, state.source_depth.disparity)
+    assert np.array_equal(state.picture.pixels, expected.views[state.view])
