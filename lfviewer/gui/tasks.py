@@ -34,7 +34,7 @@ class Task(QThread):
         super().__init__(parent)
         self.title = title
         self.progress = Progress("", 0.0)
-        self.cancelled = False
+        self.cancelled = self.has_long_steps = False
         self._make_job = make_job
         self._outcome: tuple[Any, Exception | None] = (None, None)
         self._reasons_to_wait: set[str] = set()
@@ -54,9 +54,9 @@ class Task(QThread):
             self._released.notify()
 
     def run(self) -> None:
-        # A step that has begun cannot wait, so it should lose to the picture. Linux ignores
+        # A long step that has begun cannot wait, so it should lose to the picture. Linux ignores
         # Qt's priorities, and applies `nice` to this thread and those that it starts.
-        if sys.platform == "linux":
+        if self.has_long_steps and sys.platform == "linux":
             os.nice(_NICENESS)
         try:
             self._outcome = finish(self._make_job(), self._checkpoint), None
@@ -107,9 +107,12 @@ class Tasks(QObject):
         make_job: Callable[[], Job[Any]],
         succeeded: Callable[[Any], object] = lambda result: None,
         failed: Callable[[Exception], object] | None = None,
+        *,
+        has_long_steps: bool = False,
     ) -> Task:
         """`make_job` is called on the new thread. The status bar shows tasks that have a title."""
         task = Task(title, make_job, self)
+        task.has_long_steps = has_long_steps
         task.succeeded.connect(succeeded)
         task.failed.connect(failed or (lambda error: self._notify(failure_notice(title, error))))
         task.progressed.connect(self._note_progress)
