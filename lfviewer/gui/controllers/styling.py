@@ -101,9 +101,8 @@ class Styling(QObject):
         self, title: str, make_job: Callable[[], Job[Any]], succeeded: Callable[[Any], object]
     ) -> Task:
         self._losses = []
-        task = self._task = self._tasks.start(
-            title, make_job, succeeded, partial(self._fail, title)
-        )
+        fail = partial(self._fail, title)
+        task = self._task = self._tasks.start(title, make_job, succeeded, fail, has_long_steps=True)
         task.progressed.connect(self._note_loss)
         task.ended.connect(self._end)
         self._state.change(run=Run(title), paused=False, losses=(), notice=None)
