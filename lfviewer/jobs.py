@@ -3,12 +3,17 @@
 Whoever iterates it may pause between records, or cancel by closing it.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
+from os import cpu_count
 from typing import TypeVar
 
 Result = TypeVar("Result")
+Item = TypeVar("Item")
+
+_ITEMS_PER_THREAD = 8  # each thread holds a spare view, which must stay a small share of them all
 
 
 @dataclass(frozen=True)
@@ -43,3 +48,13 @@ def portion(job: Job[Result], start: float, stop: float) -> Job[Result]:
             except StopIteration as end:
                 return end.value
             yield replace(progress, fraction=start + (stop - start) * progress.fraction)
+
+
+def in_threads(stage: str, work: Callable[[Item], None], items: Sequence[Item]) -> Job[None]:
+    """Do `work` on `items` side by side, as OpenCV and numba can without the interpreter's lock."""
+    pool = ThreadPoolExecutor(max(1, min(cpu_count() or 1, len(items) // _ITEMS_PER_THREAD)))
+    try:
+        for done, _ in enumerate(pool.map(work, items), 1):
+            yield Progress(stage, done / len(items))
+    finally:
+        pool.shutdown(cancel_futures=True)

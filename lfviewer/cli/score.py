@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lfviewer.cli.common import Device, Force, load, run
-from lfviewer.outputs import check_output
 
 if TYPE_CHECKING:
     from lfviewer.style.evaluation import Evaluation
@@ -26,12 +25,12 @@ def score(
 ) -> None:
     """Measure how much an edited light field flickers, and whether it has kept its depth."""
     from lfviewer.export.score_sheet import score_sheet
-    from lfviewer.formats.images import write_image
+    from lfviewer.export.targets import check_file
+    from lfviewer.formats.images import SUFFIXES, write_image
     from lfviewer.style.evaluation import evaluate_job
 
     if sheet:
-        for source in (original, edited):
-            check_output(sheet, overwrite=force, source=source)
+        check_file(sheet, SUFFIXES, force, original, edited)
     before, after = load(original), load(edited)
     evaluation = run(evaluate_job(before, after, device=device))
     if as_json:

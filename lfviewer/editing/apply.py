@@ -1,7 +1,5 @@
 """Applying edits to a whole light field, to one picture or to a disparity map."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import cv2
 import numpy as np
 
@@ -14,7 +12,7 @@ from lfviewer.errors import InputError
 from lfviewer.focus.renderer import disparity_job
 from lfviewer.formats.limits import check_size
 from lfviewer.geometry.warping import Offset, displacement
-from lfviewer.jobs import Job, Progress, finish, portion
+from lfviewer.jobs import Job, finish, in_threads, portion
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_float
 
@@ -107,12 +105,7 @@ def _edit_views(editor: _ViewEditor) -> Job[LightField]:
     def fill(view: ViewIndex) -> None:
         views[view] = editor.view(view)
 
-    pool = ThreadPoolExecutor(max(1, cv2.getNumThreads()))
-    try:
-        for done, _ in enumerate(pool.map(fill, np.ndindex(framing.grid)), 1):
-            yield Progress("Applying edits", done / framing.valid.size)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    yield from in_threads("Applying edits", fill, list(np.ndindex(framing.grid)))
     return framing.light_field(views)
 
 

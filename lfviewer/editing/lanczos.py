@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-LOBES = 3
+from lfviewer.geometry.warping import LOBES, lanczos_taps
 
 
 def shift_within(picture: np.ndarray, fraction: np.ndarray) -> np.ndarray:
@@ -12,14 +12,9 @@ def shift_within(picture: np.ndarray, fraction: np.ndarray) -> np.ndarray:
     picture = picture[1:, 1:]  # the taps reach one pixel less far back than forward
     shifted = np.empty((height, 3 * width), picture.dtype)
     rows = np.ascontiguousarray(picture).reshape(len(picture), -1)
-    _filter(rows, *map(_taps, fraction), np.float32(np.iinfo(picture.dtype).max), shifted)
+    down, across = (tuple(lanczos_taps(part).astype(np.float32)) for part in fraction)
+    _filter(rows, down, across, np.float32(np.iinfo(picture.dtype).max), shifted)
     return shifted.reshape(height, width, 3)
-
-
-def _taps(fraction: float) -> tuple[np.float32, ...]:
-    distances = np.arange(1 - LOBES, LOBES + 1) - fraction
-    taps = np.sinc(distances) * np.sinc(distances / LOBES)
-    return tuple((taps / taps.sum()).astype(np.float32))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -9,13 +9,13 @@ import numpy as np
 
 from lfviewer.errors import FileError, OutputExistsError
 from lfviewer.formats.files import children
-from lfviewer.formats.folders import FORMAT, in_threads, read_folder_record
+from lfviewer.formats.folders import FORMAT, read_folder_record
 from lfviewer.formats.hci import TRUTH_NAME
 from lfviewer.formats.images import encode_image
 from lfviewer.formats.naming import view_sets
 from lfviewer.formats.pfm import write_pfm
 from lfviewer.formats.record import FILE_NAME, record_text, view_name
-from lfviewer.jobs import Job
+from lfviewer.jobs import Job, in_threads
 from lfviewer.lightfield import LightField
 from lfviewer.outputs import atomic_output
 

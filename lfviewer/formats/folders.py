@@ -1,9 +1,6 @@
 """Reading a folder with one picture for each view."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from os import cpu_count
 
 import numpy as np
 
@@ -17,7 +14,7 @@ from lfviewer.formats.naming import ViewSet
 from lfviewer.formats.record import FILE_NAME, Record, parse_record
 from lfviewer.formats.sequences import are_unrelated, empty_stack, fold
 from lfviewer.formats.stored import CentreView, Stored
-from lfviewer.jobs import Job, Progress
+from lfviewer.jobs import Job, in_threads
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_integer
 
@@ -25,7 +22,6 @@ FORMAT = "view folder"
 
 _HARMLESS_BYTES = 2**31  # plain rendered views shrink a long way
 _STAGE = "Reading views"
-_VIEWS_PER_THREAD = 8  # each thread holds a spare view, which must stay a small share of them all
 
 
 def read_folder_record(folder: Entry) -> Record | None:
@@ -46,16 +42,6 @@ def read_folder(views: ViewSet) -> Job[Stored]:
     return Stored(
         LightField(grid, present, parameters.calibration(shape), truth), FORMAT, views.convention
     )
-
-
-def in_threads(stage: str, work: Callable[[int], None], indices: Sequence[int]) -> Job[None]:
-    """Decode or encode views side by side, which OpenCV does without the interpreter's lock."""
-    pool = ThreadPoolExecutor(max(1, min(cpu_count() or 1, len(indices) // _VIEWS_PER_THREAD)))
-    try:
-        for done, _ in enumerate(pool.map(work, indices), 1):
-            yield Progress(stage, done / len(indices))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _read_stack(views: ViewSet, layouts: list[Layout]) -> Job[np.ndarray]:

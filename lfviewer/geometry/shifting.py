@@ -7,12 +7,10 @@ import numpy as np
 import torch
 import torch.nn.functional as fn
 
-from lfviewer.geometry.warping import Offset, displacement
+from lfviewer.geometry.warping import LOBES, Offset, displacement, lanczos_taps
 
 Window = tuple[slice, slice]
 """The rows and columns of a part of the reference view."""
-
-_LANCZOS_RADIUS = 3
 
 
 class ShiftablePlane:
@@ -25,7 +23,7 @@ class ShiftablePlane:
     def __init__(self, plane: torch.Tensor, offset: Offset, reach: float) -> None:
         self._offset = offset
         self._margins = [math.ceil(abs(shift)) + 1 for shift in displacement(reach, offset)]
-        rows, cols = (margin + _LANCZOS_RADIUS for margin in self._margins)
+        rows, cols = (margin + LOBES for margin in self._margins)
         self._padded = fn.pad(plane[None], (cols, cols, rows, rows), mode="replicate")[0]
         self._phases: dict[tuple[float, ...], torch.Tensor] = {}
 
@@ -41,12 +39,10 @@ class ShiftablePlane:
 
 def _resampled(plane: torch.Tensor, axis: int, phase: float) -> torch.Tensor:
     """`plane` read `phase` further along `axis`, less the filter's radius at both ends."""
-    length = plane.shape[axis] - 2 * _LANCZOS_RADIUS
+    length = plane.shape[axis] - 2 * LOBES
     if not phase:
-        return plane.narrow(axis, _LANCZOS_RADIUS, length)
-    distance = np.arange(1 - _LANCZOS_RADIUS, _LANCZOS_RADIUS + 1) - phase
-    taps = np.sinc(distance) * np.sinc(distance / _LANCZOS_RADIUS)
-    first, *others = (taps / taps.sum()).tolist()
+        return plane.narrow(axis, LOBES, length)
+    first, *others = lanczos_taps(phase).tolist()
     total = plane.narrow(axis, 1, length) * first
     for start, tap in enumerate(others, 2):
         total.add_(plane.narrow(axis, start, length), alpha=tap)

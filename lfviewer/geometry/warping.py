@@ -11,6 +11,8 @@ import numpy as np
 Offset = tuple[float, float]
 Disparity = TypeVar("Disparity", float, np.ndarray)
 
+LOBES = 3
+
 
 def displacement(disparity: Disparity, offset: Offset) -> tuple[Disparity, Disparity]:
     """(dy, dx) from a point's place in the reference view to its place in the view at `offset`."""
@@ -46,3 +48,10 @@ def warp_view(
     """Resample the view at `offset` onto the reference view, whose `disparity` map is given."""
     y, x = positions(disparity, offset)
     return cv2.remap(view, x, y, interpolation, borderMode=cv2.BORDER_REPLICATE)
+
+
+def lanczos_taps(fraction: float) -> np.ndarray:
+    """Weights of the pixels from 1 − LOBES to LOBES that read a picture `fraction` further on."""
+    distances = np.arange(1 - LOBES, LOBES + 1) - fraction
+    taps = np.sinc(distances) * np.sinc(distances / LOBES)
+    return taps / taps.sum()

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+import imageio.v3 as iio
 import numpy as np
-from PIL import Image
 
 from lfviewer.formats import load_job
 from lfviewer.formats.pfm import write_pfm
@@ -31,5 +31,5 @@ def render_sample() -> None:
     with atomic_output(resource(*_FOLDER), overwrite=True, folder=True) as folder:
         for row, col in np.ndindex(_GRID):
             view = to_integer(stage.render((row - _GRID[0] // 2, col - _GRID[1] // 2)))
-            Image.fromarray(view).save(folder / f"view_{row}_{col}.jpg", quality=92, subsampling=0)
+            iio.imwrite(folder / f"view_{row}_{col}.jpg", view, quality=92, subsampling=0)
         write_pfm(folder / "gt_disp_lowres.pfm", stage.disparity)

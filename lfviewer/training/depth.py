@@ -27,10 +27,9 @@ from lfviewer.training.imperfections import (
 )
 from lfviewer.training.loop import Recipe
 
-_PATCH = 64
+# Patches, their side and their shears. On small ones alone it learns to lean on their borders.
+_BATCH_SHAPES = ((4, 64, 6), (2, 64, 13), (1, 120, 9))
 _MARGIN = 20
-_BATCH = 4
-_SHEARS = 6
 _GOOD_OFFSET = 0.14  # in shears: the 0.07 px of the HCI benchmark, on a 9×9 grid
 
 # Other grids, cut from the 9×9 star: the steps along each axis, the spacings, and their share.
@@ -60,8 +59,9 @@ def depth_recipe(
             return model(*inputs), shears, truth
 
     def loss(rng: np.random.Generator) -> Tensor:
-        chosen = rng.integers(len(training), size=_BATCH)
-        return _loss(*judge([_patch(rng, training[index], noise, dtype) for index in chosen]))
+        count, side, shears = rng.choice(_BATCH_SHAPES).tolist()
+        chosen = [training[index] for index in rng.integers(len(training), size=count)]
+        return _loss(*judge([_patch(rng, e, noise, dtype, side, shears) for e in chosen]))
 
     def validate() -> dict[str, float]:
         errors = []
@@ -82,7 +82,7 @@ def published_recipe(
     model, noise = PublishedEpinet().to(device), Noise()
 
     def errors(rng: np.random.Generator, examples: Sequence[Example]) -> Tensor:
-        patches = [_patch(rng, e, noise, torch.float32, sheared=False) for e in examples]
+        patches = [_patch(rng, e, noise, torch.float32, side=64, shear_count=0) for e in examples]
         differences, colour, _, _, truth = _batch(patches, device)
         reference = torch.einsum("bchw,c->bhw", colour, colour.new_tensor(LUMA))[:, None]
         truth = truth[:, BORDER:-BORDER, BORDER:-BORDER] * _star().shear_step
@@ -90,7 +90,7 @@ def published_recipe(
 
     def loss(rng: np.random.Generator) -> Tensor:
         model.train()
-        chosen = rng.integers(len(training), size=_BATCH)
+        chosen = rng.integers(len(training), size=4)
         return errors(rng, [training[index] for index in chosen]).abs().mean()
 
     def validate() -> dict[str, float]:
@@ -141,14 +141,15 @@ def _patch(
     example: Example,
     noise: Noise,
     dtype: torch.dtype,
-    sheared: bool = True,
+    side: int,
+    shear_count: int,
 ) -> tuple[Tensor, ...]:
-    """A random part of `example`, turned, re-exposed and noisy, at a few shears."""
+    """A random part of `example`, turned and made imperfect. A `shear_count` of 0 is unsheared."""
     shape = example["disparity"].shape
-    corner = [int(np.clip(rng.integers(-8, n - _PATCH + 9), 0, n - _PATCH)) for n in shape]
-    around = tuple(slice(max(0, at - _MARGIN), at + _PATCH + _MARGIN) for at in corner)
+    corner = [int(np.clip(rng.integers(-8, n - side + 9), 0, n - side)) for n in shape]
+    around = tuple(slice(max(0, at - _MARGIN), at + side + _MARGIN) for at in corner)
     inside = np.zeros(shape, bool)
-    inside[corner[0] : corner[0] + _PATCH, corner[1] : corner[1] + _PATCH] = True
+    inside[corner[0] : corner[0] + side, corner[1] : corner[1] + side] = True
 
     symmetry = int(rng.integers(8))
     star, colour, truth, inside = (
@@ -161,12 +162,12 @@ def _patch(
         )
     )
     top, left = np.unravel_index(inside.argmax(), inside.shape)
-    window = (slice(top, top + _PATCH), slice(left, left + _PATCH))
+    window = (slice(top, top + side), slice(left, left + side))
     planes, colour = _photographed(rng, to_float(star), to_float(colour), noise)
     by_step = {turned_step(s, symmetry): p for s, p in zip(STAR, planes, strict=True)}
-    grid = _some_star(rng) if sheared else _star()
+    grid = _some_star(rng) if shear_count else _star()
     truth = truth[window] / grid.shear_step
-    shears = _some_shears(rng, truth) if sheared else [0]
+    shears = _some_shears(rng, truth, shear_count) if shear_count else [0]
     return _inputs(by_step, colour, grid, shears, window, truth, dtype)
 
 
@@ -200,16 +201,16 @@ def _inputs(
     return volume, picture, stacks.bearings, torch.tensor(shears), torch.from_numpy(truth)
 
 
-def _some_shears(rng: np.random.Generator, truth: np.ndarray) -> list[int]:
+def _some_shears(rng: np.random.Generator, truth: np.ndarray, count: int) -> list[int]:
     """The shears that bracket random pixels, and now and then one where nothing lies."""
     chosen = set()
-    if rng.random() < 0.5:
+    if rng.random() < 0.4:
         chosen.add(round(rng.choice(truth.ravel()) + rng.normal(0, 5)))
     for value in rng.choice(truth.ravel(), 40).tolist():
         pair = {int(np.floor(value)), int(np.floor(value)) + 1}
-        if len(chosen | pair) <= _SHEARS:
+        if len(chosen | pair) <= count:
             chosen |= pair
-    while len(chosen) < _SHEARS:
+    while len(chosen) < count:
         chosen.add(int(rng.choice(sorted(chosen)) + rng.choice([-1, 1])))
     return sorted(chosen)
 

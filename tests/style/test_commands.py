@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -36,6 +37,9 @@ def test_stylize_then_score(tiny, vgg_file, tmp_path, capsys):
     assert f"{numbers['edited']['lfec']:.1f} dB" in printed
     assert "ground truth" in printed
     assert len(read_image(sheet)) > 64
+    view = str(next(Path(source).glob("*.png")))
+    assert main(["score", source, output, "--sheet", view, "--force"]) == 1
+    assert "never replaced" in capsys.readouterr().err
 
 
 def test_fields_of_different_sizes_are_not_scored(tiny, scene, tmp_path, capsys):

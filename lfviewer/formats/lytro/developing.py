@@ -5,7 +5,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lfviewer.formats.folders import in_threads
 from lfviewer.formats.lytro.calibration import WhiteImage
 from lfviewer.formats.lytro.colour import Colour
 from lfviewer.formats.lytro.demosaicing import BAND_ROWS, WHITE, Demosaicer
@@ -15,7 +14,7 @@ from lfviewer.formats.lytro.picture import RawPicture
 from lfviewer.formats.lytro.resampling import ViewSampler
 from lfviewer.formats.lytro.vignetting import Vignetting, from_picture, from_white_image
 from lfviewer.formats.stored import CentreView
-from lfviewer.jobs import Job, Progress, portion
+from lfviewer.jobs import Job, Progress, in_threads, portion
 from lfviewer.pixels import to_integer
 
 
