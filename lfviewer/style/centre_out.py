@@ -14,7 +14,7 @@ from lfviewer.jobs import Job
 from lfviewer.pixels import to_integer
 from lfviewer.style import schedule
 from lfviewer.style.checkpoints import Checkpoints
-from lfviewer.style.descent import Descent
+from lfviewer.style.descent import Descent, band_limited
 from lfviewer.style.easel import Easel
 from lfviewer.style.losses import Anchor
 from lfviewer.style.painter import Painter
@@ -104,7 +104,8 @@ def _paint(
     """Carry on `strokes`, the difference between painting and content, at the level's size."""
     easel = painter.easel
     reduced = resized(content, level.shape)
-    start = painter.tensor((reduced + resized(strokes, level.shape)).clip(0, 1))
+    # The photograph's finest grain would stay in the centre alone, since warping smooths it.
+    start = band_limited(painter.tensor(reduced + resized(strokes, level.shape))).clamp(0, 1)
     photograph, layout = painter.tensor(reduced), None
     if level.shape != content.shape[:2]:
         # VGG cannot make out objects in a reduced picture, and its broad strokes would erase them.

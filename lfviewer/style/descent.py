@@ -119,8 +119,11 @@ def _synthesise(octaves: list[Tensor]) -> Tensor:
     change = octaves[-1]
     for finer in reversed(octaves[:-1]):
         change = finer + _OCTAVE_GAIN * fn.interpolate(change, finer.shape[2:], mode="bilinear")
-    taps = change.new_tensor(_BAND_LIMIT)
+    return band_limited(torch.einsum("ij,bjhw->bihw", change.new_tensor(_COLOUR_AXES), change))
+
+
+def band_limited(images: Tensor) -> Tensor:
+    taps = images.new_tensor(_BAND_LIMIT)
     kernel = torch.outer(taps, taps).expand(3, 1, -1, -1)
-    change = torch.einsum("ij,bjhw->bihw", change.new_tensor(_COLOUR_AXES), change)
-    change = fn.pad(change, (2, 2, 2, 2), mode="replicate")
-    return fn.conv2d(change.contiguous(memory_format=torch.channels_last), kernel, groups=3)
+    padded = fn.pad(images, (2, 2, 2, 2), mode="replicate")
+    return fn.conv2d(padded.contiguous(memory_format=torch.channels_last), kernel, groups=3)
