@@ -4,7 +4,7 @@ from functools import cache
 from string import Template
 
 from PySide6.QtCore import QDir, QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPalette
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QApplication
 
 from lfviewer.locations import resource
@@ -52,6 +52,7 @@ def apply_theme(application: QApplication) -> None:
     font = application.font()
     font.setFamilies([*_FONTS, font.family()])
     font.setPixelSize(_FONT_PIXELS)
+    font.setFeature(QFont.Tag("calt"), 0)  # Inter would show a file's 15x15 as 15×15
     application.setFont(font)
     QDir.setSearchPaths("icons", [str(resource("icons"))])
     sheet = Template(resource("theme.qss").read_text(encoding="utf-8"))

@@ -75,7 +75,6 @@ def test_peaking_marks_the_card_when_it_is_sharp(user):
     user.type_number(user.window.focus_bar.slider, "1")
     user.settle()
     plain = user.state.picture.pixels
-    user.picture.setFocus()
     user.press("P")
     user.settle()
     marked = (user.state.picture.pixels != plain).any(axis=-1)

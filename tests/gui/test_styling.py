@@ -93,6 +93,13 @@ def test_a_run_waits_while_paused_or_the_handle_is_held_and_can_be_stopped(paint
     painter.settle()
     assert not painter.state.result.is_complete
     assert box.start.text() == "Resume"
+
+    stopped = painter.state.result
+    start(painter)
+    painter.wait(lambda: painter.state.result is not stopped)
+    painter.click(box.stop)
+    painter.settle()
+    assert stopped in painter.state.results
     painter.choose(box.results, "No style")
     assert painter.state.shown is painter.state.source
 

@@ -72,6 +72,7 @@ class User:
         assert combo.currentText() == text
 
     def type_number(self, slider, text, end=0):
+        slider.numbers[end].setFocus()
         slider.numbers[end].selectAll()
         QTest.keyClicks(slider.numbers[end], text)
         QTest.keyClick(slider.numbers[end], Qt.Key.Key_Return)

@@ -34,6 +34,7 @@ class Styling(QObject):
         self._task: Task | None = None
         self._losses: list[float] = []
         self._superseded: Result | None = None
+        self._resumed: Result | None = None
         self._unshown: Callable[[], None] | None = None
         self._publish_soon = throttled(self, _UPDATE_MS, self._publish)
         state.watch(self._abandon, "source")
@@ -52,7 +53,7 @@ class Styling(QObject):
             lambda: engines.style.stylize_job(lf, style, options, disparity, resume=resume),
             lambda _: state.notify(Notice("All views are painted.")),
         )
-        self._superseded = state.resumable
+        self._resumed = state.resumable
         task.progressed.connect(partial(self._note_views, record))
 
     def train(self) -> None:
@@ -129,7 +130,11 @@ class Styling(QObject):
 
     def _show_views(self, record: Callable[..., Any], progress: StyleProgress) -> None:
         latest = record(progress.field.views, progress.finished)
-        results = [r for r in self._state.results if r is not self._superseded]
+        outdone = [self._superseded]
+        # A stopped result holds unfinished paint too, so it stays until this run has got further.
+        if self._resumed and latest.finished.sum() > self._resumed.stylisation.finished.sum():
+            outdone.append(self._resumed)
+        results = [result for result in self._state.results if result not in outdone]
         result = self._superseded = Result(latest, progress.field.with_views(progress.field.views))
         self._state.change(results=(*results, result), shows_result=True)
 
@@ -144,7 +149,7 @@ class Styling(QObject):
 
     def _end(self) -> None:
         self._publish()
-        self._task = self._superseded = None
+        self._task = self._superseded = self._resumed = None
         self._state.change(run=None, paused=False)
 
     def _abandon(self) -> None:

@@ -26,6 +26,7 @@ class AdjustPanel(Form):
         super().__init__(state.bind("dragging"))
         self._state = state
         edits = state.bind("edits")
+        self._locked = self.note("Edits wait until the style run ends, since they would hide it.")
         self._add_tone(edits)
         self._add_frame(edits, commands)
         self._add_views(edits)
@@ -33,7 +34,7 @@ class AdjustPanel(Form):
         self.add(action_button(commands.edit.reset))
         self.column.addStretch()
         state.follow(self._fit_scene, "source", "edits", "cropping", "adjusts_zone")
-        state.watch(lambda: self.setEnabled(state.run is None), "run")
+        state.follow(self._lock_while_painting, "run")
 
     def _add_tone(self, edits: Binding) -> None:
         state = self._state
@@ -102,6 +103,10 @@ class AdjustPanel(Form):
         )
         tip = "Match each view’s brightness and colour to the centre view’s"
         self.check("Even out the views", edits.field("even_out"), tip)
+
+    def _lock_while_painting(self) -> None:
+        self.setEnabled(self._state.run is None)
+        self._locked.setVisible(self._state.run is not None)
 
     def _zone(self, edits: Edits) -> Zone:
         """Until there is one, the nearer half of the scene."""

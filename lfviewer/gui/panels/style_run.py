@@ -6,7 +6,7 @@ from lfviewer.gui.commands import Commands
 from lfviewer.gui.model.observable import Binding
 from lfviewer.gui.model.results import Result
 from lfviewer.gui.model.state import SHOWN, State
-from lfviewer.gui.theme import colour
+from lfviewer.gui.theme import colour, icon
 from lfviewer.gui.widgets.basics import Choice, action_button, row, tool_button
 from lfviewer.gui.widgets.form import Form
 from lfviewer.gui.widgets.plots import Plot
@@ -60,6 +60,7 @@ class RunBox(Form):
         self._controls.setVisible(bool(run))
         self._results_row.setVisible(bool(state.fitting_results) and not run)
         self.pause.setText("Resume" if state.paused else "Pause")
+        self.pause.setIcon(icon("play" if state.paused else "pause"))
         if run and state.paused:
             self.status.setText("Paused")
         elif run:
@@ -75,7 +76,7 @@ class RunBox(Form):
 
 
 def _describe(result: Result) -> str:
-    return result.name + ("" if result.is_complete else ", unfinished")
+    return result.name if result.is_complete else f"Unfinished: {result.name}"
 
 
 def _duration(seconds: float) -> str:

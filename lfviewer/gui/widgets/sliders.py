@@ -66,6 +66,11 @@ class Number(QDoubleSpinBox):
             self.setSuffix(scale.unit)
         self._show_value()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.clearFocus()  # or it would swallow the one-key shortcuts
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
