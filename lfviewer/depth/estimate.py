@@ -207,7 +207,7 @@ def _fine_plans(
         shears = star.shears(far - star.shear_step / 4, near + star.shear_step / 4)
         if len(shears) <= _FEW_SHEARS:
             return make_plan(star, shape, len(shears), lambda _: shears, device)
-        most = min(len(shears), 48)
+        most = min(len(shears), _MEAN_SHEARS)
         return make_plan(star, shape, most, lambda window: shears_near(rough[window], star), device)
 
     plans = [plan_for(star) for star in views.stars]

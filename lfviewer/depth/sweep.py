@@ -17,7 +17,7 @@ from lfviewer.jobs import Job, Progress
 
 # Pixels times shears in one pass, which bounds memory.
 _VOLUME = {"cuda": 2**23}
-_DEFAULT_VOLUME = 2**20
+_DEFAULT_VOLUME = 2**19
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ def located(path: Path) -> Iterator[Entry]:
         )
         if archive is None:
             path.stat()
-        opened = archive and zipfile.ZipFile(archive)
+        opened = zipfile.ZipFile(archive) if archive else None
     if archive is None or opened is None:
         yield path
         return

@@ -79,7 +79,7 @@ def _block_votes(views: dict[Offset, np.ndarray], arms: Arms, planes: np.ndarray
         misfit = np.take_along_axis(costs[way], plane[None], 0)[0] / typical
         moves = displacement(planes[plane], arm[-1])
         votes += _votes(plane, moves, sure & (misfit < _SEEN), sure & (misfit > _HIDDEN))
-    height, width = (max(side // _BLOCK, 1) for side in votes.shape)
+    height, width = np.maximum(np.array(votes.shape) // _BLOCK, 1).tolist()
     return cv2.resize(votes, (width, height), interpolation=cv2.INTER_AREA) * _BLOCK**2
 
 

@@ -24,7 +24,7 @@ def unpack_views(source: Entry, samples: np.ndarray, linear: bool = False) -> Li
     dtype = np.dtype(np.uint8 if white == 255 else np.uint16)
     check_size(str(source), (rows, cols), (height, width), dtype.itemsize)
     views = np.empty((rows, cols, height, width, 3), dtype)
-    top = np.iinfo(dtype).max
+    top = np.iinfo(dtype.name).max
     curve = to_integer(linear_to_srgb(np.arange(top + 1) / top), dtype) if linear else None
     # Bands of pixel rows keep an interleaved source in the processor's cache.
     step = max(1, _BAND_SAMPLES // (rows * cols * width * channels))

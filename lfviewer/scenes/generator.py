@@ -179,7 +179,7 @@ def _wires(rng: Generator) -> list[np.ndarray]:
 
 
 def _fence(rng: Generator) -> list[np.ndarray]:
-    bars = shapes.sheet(rng.integers(3, 10), 16) * 1.2
+    bars = shapes.sheet(int(rng.integers(3, 10)), 16) * 1.2
     if rng.random() < 0.5:
         bars = np.concatenate([bars, bars[..., [1, 0, 2]]])
     radius = log_uniform(rng, 0.012, 0.06)

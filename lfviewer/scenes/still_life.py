@@ -159,7 +159,7 @@ def _fruit() -> Iterator[Surface]:
         (0.02, 0.15),
     ]
     yield _surface(_turned_part(bowl, 0.85, foot), Finish.MOTTLED, (0.85, 0.8, 0.68), 0.4)
-    orange, lime, lemon = (1, 0.27, 0.012), (0.3, 0.52, 0.03), (1, 0.72, 0.04)
+    orange, lime, lemon = (1.0, 0.27, 0.012), (0.3, 0.52, 0.03), (1.0, 0.72, 0.04)
     heap = [
         ((-0.33, -0.45, -0.12), orange),
         ((0.1, -0.46, -0.3), lemon),

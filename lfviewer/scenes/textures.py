@@ -31,7 +31,7 @@ def random_colour(rng: np.random.Generator) -> np.ndarray:
 
 def random_texture(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> np.ndarray:
     if photos and rng.random() < 0.5:
-        return _photo_crop(rng, photos[rng.integers(len(photos))])
+        return _photo_crop(rng, photos[int(rng.integers(len(photos)))])
     pattern = _PATTERNS[rng.choice(len(_PATTERNS), p=[0.45, 0.15, 0.15, 0.1, 0.15])](rng)
     texture = blend(pattern, random_colour(rng).tolist(), random_colour(rng).tolist())
     grain = fractal(rng, rng.uniform(0, 1.2)) * rng.uniform(0, 0.4) ** 2

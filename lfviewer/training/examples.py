@@ -35,7 +35,7 @@ def generated_examples_job(
 ) -> Job[list[Example]]:
     """One example for each seed. They are cached, so that a resumed run starts at once."""
     recipe = content_key(make.__name__, _GENERATOR_VERSION, *photos)
-    examples = []
+    examples: list[Example] = []
     for seed in seeds:
         yield Progress("Rendering scenes", len(examples) / len(seeds))
         key = content_key(recipe, str(seed))

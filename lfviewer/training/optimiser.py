@@ -10,7 +10,8 @@ _SMALLEST_MATRIX = 12  # heads and colour filters are too thin to gain from Muon
 
 
 def make_optimisers(model: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
-    matrices, others = [], []
+    matrices: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
     for parameter in model.parameters():
         is_matrix = parameter.ndim > 1 and min(parameter.flatten(1).shape) >= _SMALLEST_MATRIX
         (matrices if is_matrix else others).append(parameter)
