@@ -1,8 +1,11 @@
+from dataclasses import replace
 from functools import partial
 
 import imageio_ffmpeg
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from lfviewer import load, save
 from lfviewer.style import download
@@ -139,3 +142,18 @@ def test_a_network_is_trained_in_the_window_and_then_paints(painter, monkeypatch
     painter.settle()
     assert painter.state.result.name.startswith("mine, network")
     assert painter.state.result.is_complete
+
+
+def test_a_painting_stays_within_reach_after_an_edit(painter):
+    state, box = painter.state, painter.panel("Style").run
+    start(painter)
+    painter.settle()
+    painted = state.result
+    state.change(edits=replace(state.edits, quarter_turns=1))
+    painter.settle()
+    assert state.result is None
+    QTest.keyClick(box.results, Qt.Key.Key_Down)
+    painter.settle()
+    assert box.results.currentText() == f"1. {painted.name}"
+    assert state.result is painted
+    assert state.edits.quarter_turns == 0

@@ -228,11 +228,12 @@ class State(Observable):
         self.show_view(*np.add(here, step).tolist())
 
     def show_result(self, result: Result) -> None:
-        """It moves to the end, since a project renders its last. Its settings come back too."""
+        """It moves to the end, since a project renders its last. Edits and settings follow it."""
         options = result.stylisation.options
         self.change(
             results=(*(other for other in self.results if other is not result), result),
             shows_result=True,
+            edits=result.stylisation.edits,
             style_options=options,
             **{"network" if options.method == "network" else "painting": result.stylisation.style},
         )

@@ -50,7 +50,9 @@ class DepthPanel(Form):
 
     def _show_caption(self) -> None:
         state = self._state
-        self.scores.setText(state.depth_picture.caption if state.depth_picture else "")
+        # A coarse map's scores would pass for the real ones.
+        final = state.depth_picture if state.depth_is_final else None
+        self.scores.setText(final.caption if final else "")
         self.scores.setVisible(bool(self.scores.text()))
         self._retry.setVisible(
             state.is_open and not (state.estimating_depth or state.depth_is_final)

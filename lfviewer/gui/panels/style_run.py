@@ -33,7 +33,9 @@ class RunBox(Form):
         )
         self.results = Choice({}, chosen)
         self.results.setAccessibleName("Result")
-        self.results.setToolTip("The stylisation on show")
+        self.results.setToolTip(
+            "The stylisation on show. Each brings back the edits it was painted on."
+        )
         self._results_row = self.add(row(self.results, tool_button(commands.style.remove)))
         state.follow(self._show_run, *SHOWN, "run", "paused", "forecast")
         state.watch(self._show_run, "style_options", "painting", "network")
@@ -47,7 +49,7 @@ class RunBox(Form):
             self._state.change(shows_result=False)
 
     def _offer_results(self) -> None:
-        results = sorted(self._state.fitting_results, key=lambda result: result.serial)
+        results = sorted(self._state.results, key=lambda result: result.serial)
         named = {
             f"{number}. {_describe(result)}": result for number, result in enumerate(results, 1)
         }
@@ -58,7 +60,7 @@ class RunBox(Form):
         self.start.setVisible(not run)
         self.start.setText("Resume" if state.resumable else "Stylise")
         self._controls.setVisible(bool(run))
-        self._results_row.setVisible(bool(state.fitting_results) and not run)
+        self._results_row.setVisible(bool(state.results) and not run)
         self.pause.setText("Resume" if state.paused else "Pause")
         self.pause.setIcon(icon("play" if state.paused else "pause"))
         if run and state.paused:
