@@ -86,6 +86,8 @@ def _sketch(painter: Painter) -> Job[np.ndarray]:
     content = painter.recoloured(lf.views[lf.nearest_valid(*lf.centre)])
     level = schedule.sketch_level(lf.view_shape)
     strokes = yield from _paint(painter, content, np.zeros_like(content), level, "Sketching")
+    if easel.resumed:  # the views already show as much
+        return strokes
     enlarged = resized(strokes, lf.view_shape)
     for view in chain(*rings(lf)):
         easel.show(view, painter.recoloured(lf.views[view]) + enlarged)

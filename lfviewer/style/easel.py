@@ -32,6 +32,7 @@ class Easel:
     ) -> None:
         self.original, self.options, self.disparity = lf, options, disparity
         self.field = lf.with_views(lf.views.copy())
+        self.resumed = resume is not None
         self.inherited = np.zeros(lf.grid, bool)
         if resume:
             views, finished = resume
@@ -42,8 +43,8 @@ class Easel:
             ):
                 raise InputError("the views to resume from belong to another light field")
             self.inherited = np.logical_and(finished, lf.valid)
-            self.field.views[self.inherited] = views[self.inherited]
-        self._changed = [view for view in lf.valid_views() if self.inherited[view]]
+            np.copyto(self.field.views, views, where=lf.valid[..., None, None, None])
+        self._changed = lf.valid_views() if resume else []
         self.start_again(remark="")
 
     def start_again(self, remark: str) -> None:

@@ -13,7 +13,7 @@ class StyleProgress(Progress):
     """Yielded after every loss evaluation and every view drawn.
 
     `field` is the same light field throughout, and becomes the result. It starts as a copy of
-    the original, and the job replaces its views in place: copy it to keep a state.
+    the original or of the resumed views. The job replaces them in place: copy it to keep a state.
     """
 
     field: LightField

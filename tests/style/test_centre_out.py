@@ -88,6 +88,13 @@ def test_a_run_resumes_from_its_finished_views_alone(scene, painted):
         finish(stylize_job(scene, "nocturne", options, resume=(views[1:], finished)))
 
 
+def test_a_resumed_run_starts_from_its_unfinished_views_too(scene, painted):
+    resume = painted.views, np.zeros(scene.grid, bool)
+    with closing(stylize_job(scene, "nocturne", DRAFT, scene.ground_truth, resume=resume)) as job:
+        record = next(record for record in job if record.stage != "Sketching")
+    assert np.array_equal(record.field.views[0], painted.views[0])
+
+
 def test_the_seed_changes_the_strokes(scene, painted):
     other = lfviewer.stylize(
         scene, "nocturne", quality="draft", seed=5, disparity=scene.ground_truth
