@@ -33,7 +33,7 @@ _COARSE_SIDE = 128
 _FEW_SHEARS = 18  # up to this many, every pixel is tried at all of them
 _MEAN_SHEARS = 26  # past this many for the average pixel, closer views are used
 _SURE = 0.3
-_POOR_CONFIDENCE = 0.5
+_POOR_CONFIDENCE = 0.6
 _CLEAR_GAIN = 0.2
 
 
@@ -96,7 +96,7 @@ def _coarse_to_fine_job(
 
     def fine_job(plan: Plan) -> Job[DepthMap]:
         planes = views.evened(plan.star, shape, coarse.disparity)
-        return _map_job(model, planes, views.colour(shape), plan)
+        return _map_job(model, planes, views.colour(shape), plan, (far, near))
 
     first, *closer = _fine_plans(views, coarse, far, near, device)
     depth = yield from portion(fine_job(first), 0.05, 0.95)
@@ -146,12 +146,20 @@ def _load_epinet(path: Path, modified: int, device: torch.device) -> Epinet | Pu
 
 
 def _map_job(
-    model: Epinet, planes: Mapping[Step, np.ndarray], colour: np.ndarray, plan: Plan
+    model: Epinet,
+    planes: Mapping[Step, np.ndarray],
+    colour: np.ndarray,
+    plan: Plan,
+    span: tuple[float, float],
 ) -> Job[DepthMap]:
     device = next(model.parameters()).device
     tensors = {step: torch.from_numpy(plane).to(device) for step, plane in planes.items()}
     answer = yield from sweep_job(model, tensors, torch.from_numpy(colour).to(device), plan)
     disparity, belief, confidence = (part.cpu().contiguous().numpy() for part in answer)
+    # On blank surfaces the network drifts past `span`, where the classical sweep saw nothing.
+    far, near = span
+    stray = np.abs(disparity - (far + near) / 2) > 0.6 * (near - far) + plan.star.shear_step / 4
+    belief = np.where(stray, confidence**2, belief)
     return DepthMap(fill_doubts(disparity, belief, colour.transpose(1, 2, 0)), confidence)
 
 
@@ -168,7 +176,9 @@ def _coarse_job(
     shears = star.shears(*span)
     planes = views.evened(star, shape, np.full(shape, (far + near) / 2, np.float32))
     plan = make_plan(star, shape, len(shears), lambda _: shears, device)
-    small = yield from _map_job(model, planes, views.colour(shape), plan)
+    small = yield from _map_job(
+        model, planes, views.colour(shape), plan, (far / shrink, near / shrink)
+    )
     return DepthMap(small.disparity * np.float32(width / shape[1]), small.confidence)
 
 
