@@ -38,12 +38,15 @@ def parallax_error(lf, disparity):
     for view in lf.valid_views():
         seen = visibility(disparity, lf.offset(view)) & flat
         warped = warp_view(views[view], lf.offset(view), disparity, cv2.INTER_LANCZOS4)
-        errors.append(abs(warped - views[lf.centre])[seen].mean())
+        # Resizing aliases the finest detail, which says nothing about parallax.
+        difference = cv2.GaussianBlur((warped - views[lf.centre]) * seen[..., None], (0, 0), 0.8)
+        errors.append(abs(difference)[seen].mean())
     return max(errors)
 
 
-@given(geometric_edits, st.sampled_from([SCENE, EVEN_SCENE]))
-def test_edited_views_obey_the_parallax_convention(edits, scene):
+@given(geometric_edits, st.booleans())
+def test_edited_views_obey_the_parallax_convention(edits, even):
+    scene = EVEN_SCENE if even else SCENE
     edited = apply_edits(scene, edits, scene.ground_truth)
     disparity = edit_disparity(scene.ground_truth, scene, edits)
     assert edited.views.dtype == scene.views.dtype

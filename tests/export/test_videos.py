@@ -1,4 +1,3 @@
-import subprocess
 from dataclasses import replace
 from itertools import pairwise
 
@@ -8,7 +7,6 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from imageio_ffmpeg import get_ffmpeg_exe
 from PIL import Image, ImageSequence
 
 from lfviewer import LightField
@@ -23,6 +21,7 @@ from lfviewer.formats.images import read_image
 from lfviewer.jobs import finish
 from lfviewer.pixels import to_grey
 from lfviewer.scores import detail, psnr
+from tests.playback import decoded
 from tests.synthetic import card_scene
 
 ALL_VIEWS = Camera(engine="all-views")
@@ -31,14 +30,6 @@ ALL_VIEWS = Camera(engine="all-views")
 @pytest.fixture(scope="module")
 def scene():
     return card_scene((5, 5), (48, 64))
-
-
-def decoded(path, pixel_format="rgb24"):
-    """The video's bytes as ffmpeg plays it, and ffmpeg's description of it."""
-    command = [get_ffmpeg_exe(), "-i", path, "-sws_flags", "accurate_rnd+full_chroma_int"]
-    command += ["-pix_fmt", pixel_format, "-f", "rawvideo", "-"]
-    played = subprocess.run(command, capture_output=True, check=True)
-    return np.frombuffer(played.stdout, np.uint8), played.stderr.decode(errors="replace")
 
 
 def frames(path, height, width):

@@ -1,7 +1,7 @@
+import re
 from dataclasses import replace
 from functools import partial
 
-import imageio_ffmpeg
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -11,6 +11,7 @@ from lfviewer import load, save
 from lfviewer.style import download
 from lfviewer.training import style as training
 from tests.gui.user import along
+from tests.playback import decoded
 from tests.synthetic import card_scene
 
 
@@ -57,9 +58,10 @@ def test_a_run_paints_every_view_and_its_result_is_checked_and_exported(painter,
     painter.will_pick(tmp_path / "painted")
     painter.click(painter.control("Export", "Light Field…"))
     painter.settle()
-    frames = imageio_ffmpeg.read_frames(tmp_path / "flicker.mp4")
-    assert next(frames)["size"][0] == 2 * 40
-    assert len(list(frames)) == 2 * 25
+    pixels, description = decoded(tmp_path / "flicker.mp4")
+    width, height = map(int, re.search(r", (\d+)x(\d+)", description).groups())
+    assert width == 2 * 40
+    assert pixels.size == 2 * 25 * height * width * 3
     assert np.array_equal(load(tmp_path / "painted").views, state.shown.views)
 
     painter.type_number(painter.control("Adjust", "Exposure"), "1")
