@@ -35,8 +35,8 @@ Start = Annotated[Path | None, typer.Option(help="Weights to start from.")]
 @app.command()
 def epinet(
     output: Output = Path("epinet.safetensors"),
-    steps: Steps = 22000,
-    scenes: Scenes = 984,
+    steps: Steps = 23500,
+    scenes: Scenes = 1200,
     validation_scenes: Held = 16,
     textures: Textures = None,
     data: Captures = None,

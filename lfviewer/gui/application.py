@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from types import TracebackType
 
+import numpy as np
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
@@ -46,6 +47,9 @@ def run_application(path: Path | None, sample: bool) -> int:
 def begin_work(window: MainWindow, path: Path | None, sample: bool = False) -> None:
     """Call it once the window is up. Slow imports overlap with reading, or with the welcome."""
     if path or sample:
+        # Laying the panels out takes three times as long once workers compete for the interpreter.
+        window.state.change(arriving=np.zeros((1, 1, 3), np.uint8))
+        QApplication.processEvents()
         window.crew.opening.open(path)
     # While torch links, nothing else can load a library, and a first opening needs several.
     names = engines.USED_BY_GUI_THREAD + (() if path or sample else ("network", "depth"))

@@ -17,7 +17,8 @@ from lfviewer.style.vgg import VggFeatures
 from tests.synthetic import card_scene
 
 DOCS = Path(__file__).parents[2] / "docs"
-CLI, API = ((DOCS / name).read_text("utf-8") for name in ("cli.md", "api.md"))
+PAGES = {path.name: path.read_text("utf-8") for path in [*DOCS.glob("*.md"), DOCS / "../README.md"]}
+CLI, API = PAGES["cli.md"], PAGES["api.md"]
 
 
 def blocks(page, language):
@@ -38,20 +39,22 @@ def workshop(tmp_path, monkeypatch):
     save_file({name: tensor.contiguous() for name, tensor in weights.items()}, vgg_path())
 
 
-def test_the_commands_run(workshop):
-    for line in blocks(CLI, "sh").splitlines():
+@pytest.mark.parametrize("page", ["cli.md", "README.md"])
+def test_the_commands_run(workshop, page):
+    for line in blocks(PAGES[page], "sh").splitlines():
         assert main(shlex.split(line)[1:]) == 0, line
         for output in re.findall(r"-o (\w+)", line):
             assert any(Path().glob(f"{output}*")), line
 
 
-@pytest.mark.parametrize("line", blocks(CLI, "console").splitlines())
+@pytest.mark.parametrize("line", blocks(CLI + PAGES["methods.md"], "console").splitlines())
 def test_the_slow_commands_parse(line):
     assert main([*shlex.split(line)[1:], "--help"]) == 0
 
 
 def test_the_examples_run(workshop):
-    exec(blocks(API, "python"), {})
+    for page in ("README.md", "style.md", "api.md"):
+        exec(blocks(PAGES[page], "python"), {})
     assert lfviewer.load("painted").grid == (5, 5)
     assert Path("cloud.ply").is_file()
 

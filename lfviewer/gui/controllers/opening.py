@@ -74,7 +74,7 @@ class Opening(QObject):
         self._task = self._tasks.start("Opening", make_job, take, fail)
         self._task.progressed.connect(self._show_centre_view)
         self._task.withdrawn.connect(lambda: self._state.change(arriving=None))
-        self._state.change(notice=None, arriving=None)
+        self._state.change(notice=None)
 
     def _show_centre_view(self, progress: Progress) -> None:
         if isinstance(progress, CentreView):

@@ -58,7 +58,7 @@ def _opening(robot: Robot, path: Path, launched: float) -> Trial:
     yield "Window, after launch", f"{perf_counter() - launched:.2f} s"
     begin_work(robot.window, path)
     for name, reached in {
-        "Centre view": lambda: robot.frames,
+        "Centre view": lambda: robot.frames and state.picture.size != (1, 1),
         "All views": lambda: state.is_open,
         "First refocused frame": lambda: state.frame,
         "First depth map": lambda: state.depth_picture,
