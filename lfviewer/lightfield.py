@@ -44,7 +44,7 @@ class Origin:
 
     path: Path
     format: str
-    orientation: Orientation = Orientation()  # noqa: RUF009 (it is frozen)
+    orientation: Orientation = Orientation()
     orientation_reason: str = ""
 
 

@@ -31,7 +31,7 @@ _SHORTEST_REST_S = 0.5
 
 @dataclass(frozen=True)
 class Recovery:
-    """The unsaved work of a session that never closed."""
+    """The unsaved work of a window that never closed."""
 
     folder: Path
     name: str
