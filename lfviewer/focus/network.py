@@ -79,7 +79,7 @@ class _Pass:
             picture = model(views, conditions)[0, :height, :width]
             return picture.contiguous().clamp_(0, 1)
 
-        self._infer = _captured(infer) if pictures.is_cuda else infer
+        self._infer = _captured(infer, pictures.device) if pictures.is_cuda else infer
 
     def run(self, focus: float, conditions: list[float]) -> Tensor:
         self._stack.aligned(focus, self._views[0])
@@ -87,17 +87,16 @@ class _Pass:
         return self._infer()
 
 
-def _captured(infer: Callable[[], Tensor]) -> Callable[[], Tensor]:
+def _captured(infer: Callable[[], Tensor], device: torch.device) -> Callable[[], Tensor]:
     """`infer` as one CUDA graph, since launching its many small kernels costs more than they do."""
-    warm_up = torch.cuda.Stream()
-    warm_up.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(warm_up):
-        infer()
-    torch.cuda.current_stream().wait_stream(warm_up)
-    graph = torch.cuda.CUDAGraph()
-    # Other threads may be running depth or style on the same card.
-    with torch.cuda.graph(graph, capture_error_mode="thread_local"):
-        picture = infer()
+    stream, graph = torch.cuda.Stream(device), torch.cuda.CUDAGraph()
+    with torch.cuda.device(device):
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            infer()  # the first run chooses kernels, which a capture cannot
+        # Other threads may be running depth or style on the same card.
+        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+            picture = infer()
 
     def replay() -> Tensor:
         graph.replay()

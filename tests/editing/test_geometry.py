@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import minimum_filter
 
 from lfviewer.editing.apply import apply_edits, edit_disparity, edit_map, edit_picture
 from lfviewer.editing.edits import Edits
@@ -36,7 +37,8 @@ def parallax_error(lf, disparity):
     flat = cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, np.ones((7, 7))) == 0
     errors = []
     for view in lf.valid_views():
-        seen = visibility(disparity, lf.offset(view)) & flat
+        # The warp's taps must not reach an occluder.
+        seen = minimum_filter(visibility(disparity, lf.offset(view)), 5) & flat
         warped = warp_view(views[view], lf.offset(view), disparity, cv2.INTER_LANCZOS4)
         # Resizing aliases the finest detail, which says nothing about parallax.
         difference = cv2.GaussianBlur((warped - views[lf.centre]) * seen[..., None], (0, 0), 0.8)
