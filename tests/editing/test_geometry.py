@@ -53,7 +53,7 @@ def test_edited_views_obey_the_parallax_convention(edits, even):
     disparity = edit_disparity(scene.ground_truth, scene, edits)
     assert edited.views.dtype == scene.views.dtype
     if edited.valid[edited.centre]:
-        assert parallax_error(edited, disparity) < 2.5
+        assert parallax_error(edited, disparity) < 1
     if edited.ground_truth is not None:
         np.testing.assert_array_equal(edited.ground_truth, disparity)
 
