@@ -3,7 +3,7 @@
 Whoever iterates it may pause between records, or cancel by closing it.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -39,15 +39,20 @@ def finish(job: Job[Result], report: Callable[[Progress], object] | None = None)
                 report(progress)
 
 
-def portion(job: Job[Result], start: float, stop: float) -> Job[Result]:
-    """Run `job` as the part of a larger one that lies between two fractions."""
+def relay(job: Job[Result], retell: Callable[[Progress], Iterable[Progress]]) -> Job[Result]:
+    """Run `job` within another, yielding what `retell` makes of each of its records."""
     with closing(job):
         while True:
             try:
                 progress = next(job)
             except StopIteration as end:
                 return end.value
-            yield replace(progress, fraction=start + (stop - start) * progress.fraction)
+            yield from retell(progress)
+
+
+def portion(job: Job[Result], start: float, stop: float) -> Job[Result]:
+    """Run `job` as the part of a larger one that lies between two fractions."""
+    return relay(job, lambda p: [replace(p, fraction=start + (stop - start) * p.fraction)])
 
 
 def in_threads(stage: str, work: Callable[[Item], None], items: Sequence[Item]) -> Job[None]:

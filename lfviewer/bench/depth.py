@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-import torch
-
 from lfviewer.bench.figures import Figure, seconds
-from lfviewer.depth.estimate import CoarseDepth, depth_job
-from lfviewer.depth.published import PublishedEpinet, published_job
+from lfviewer.depth.estimate import CoarseDepth, depth_job, published_depth_job
+from lfviewer.depth.published import PublishedEpinet
 from lfviewer.depth.views import ReferenceViews
 from lfviewer.devices import pick_device
 from lfviewer.jobs import finish
@@ -22,10 +20,7 @@ def measure(lf: LightField, device: str | None) -> Iterator[Figure]:
     published = PublishedEpinet().to(where).eval().requires_grad_(False)
 
     def run_published() -> None:
-        views = ReferenceViews(lf)
-        star = views.stars[0]
-        planes = {step: torch.from_numpy(p).to(where) for step, p in views.grey(star).items()}
-        finish(published_job(published, planes, star)).cpu()
+        finish(published_depth_job(published, ReferenceViews(lf), where))
 
     def first_map() -> None:
         with closing(depth_job(lf, device=where, cached=False)) as job:

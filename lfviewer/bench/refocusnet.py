@@ -17,7 +17,7 @@ from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_float
 from lfviewer.scores import psnr, ssim
 
-_INSIDE = np.s_[6:-6, 6:-6]
+_BORDER = 6
 
 
 def measure(lf: LightField, device: str | None) -> Iterator[Figure]:
@@ -44,8 +44,8 @@ def measure(lf: LightField, device: str | None) -> Iterator[Figure]:
         return  # a sparse capture holds no reference
     scores = []
     for focus in depths:
-        reference = reference_refocus(lf, focus)[_INSIDE]
+        reference = reference_refocus(lf, focus)
         pictures = renderer.render(focus), reference_refocus(lf, focus, renderer.views)
-        scores.append([[score(p[_INSIDE], reference) for p in pictures] for score in (psnr, ssim)])
+        scores.append([[score(p, reference, _BORDER) for p in pictures] for score in (psnr, ssim)])
     for unit, (ours, plain) in zip(("dB", "SSIM"), np.mean(scores, 0).tolist(), strict=True):
         yield Figure("RefocusNet over the depth range", ours, unit, "mean of its views", plain)

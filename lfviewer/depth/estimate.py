@@ -14,14 +14,14 @@ from lfviewer.cache import ArrayCache, content_key
 from lfviewer.depth.epinet import Epinet
 from lfviewer.depth.filling import fill_doubts
 from lfviewer.depth.published import PublishedEpinet, published_job
-from lfviewer.depth.stacks import SLOTS, Star, Step
+from lfviewer.depth.stacks import SLOTS, Star
 from lfviewer.depth.sweep import Plan, make_plan, padded_shape, shears_near, sweep_job
 from lfviewer.depth.views import ReferenceViews
 from lfviewer.devices import pick_device
 from lfviewer.errors import InputError
 from lfviewer.geometry.range import disparity_range
 from lfviewer.geometry.visibility import view_disparity
-from lfviewer.geometry.warping import warp_view
+from lfviewer.geometry.warping import Step, warp_view
 from lfviewer.jobs import Job, Progress, finish, portion
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import LUMA
@@ -78,7 +78,7 @@ def depth_job(
         return DepthMap(**stored)
 
     if isinstance(model, PublishedEpinet):
-        depth = _centred(views, (yield from _published_job(model, views, device)))
+        depth = _centred(views, (yield from published_depth_job(model, views, device)))
     else:
         depth = _centred(views, (yield from _coarse_to_fine_job(model, views, device)))
     if cached:
@@ -111,7 +111,7 @@ def _coarse_to_fine_job(
     return depth
 
 
-def _published_job(
+def published_depth_job(
     model: PublishedEpinet, views: ReferenceViews, device: torch.device
 ) -> Job[DepthMap]:
     """The paper's network, which says nothing of its confidence."""

@@ -6,7 +6,8 @@ import torch
 import torch.nn.functional as fn
 from torch import Tensor, nn
 
-from lfviewer.depth.stacks import DIRECTIONS, RUNGS, Star, Step
+from lfviewer.depth.stacks import DIRECTIONS, RUNGS, Star
+from lfviewer.geometry.warping import Step
 from lfviewer.jobs import Job, Progress
 
 BORDER = 11

@@ -8,9 +8,7 @@ import numpy as np
 import torch
 
 from lfviewer.geometry.shifting import ShiftablePlane, Window
-
-Step = tuple[int, int]
-"""(Δrow, Δcol) from the reference view, in whole views."""
+from lfviewer.geometry.warping import Step
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 RUNGS = (-4, -3, -2, -1, 1, 2, 3, 4)

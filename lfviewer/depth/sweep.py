@@ -9,10 +9,11 @@ import torch.nn.functional as fn
 from torch import Tensor
 
 from lfviewer.depth.epinet import SIZE_MULTIPLE, Answer, Epinet, read_verdict
-from lfviewer.depth.stacks import ShearedStacks, Star, Step
+from lfviewer.depth.stacks import ShearedStacks, Star
 from lfviewer.depth.tiles import Tile, cover
 from lfviewer.devices import fast_dtype
 from lfviewer.geometry.shifting import Window
+from lfviewer.geometry.warping import Step
 from lfviewer.jobs import Job, Progress
 
 # Pixels times shears in one pass, which bounds memory.

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from lfviewer.depth.exposure import gain_map, with_gain
-from lfviewer.depth.stacks import Star, Step, choose_stars
+from lfviewer.depth.stacks import Star, choose_stars
 from lfviewer.geometry.range import steps_from
+from lfviewer.geometry.warping import Step
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_float, to_grey
 

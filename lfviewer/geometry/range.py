@@ -5,11 +5,9 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from lfviewer.geometry.warping import shift_view
+from lfviewer.geometry.warping import Step, shift_view
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_grey
-
-Step = tuple[int, int]
 
 _SEARCH_PX = 28  # per view step, or...
 _SEARCH_SHARE = 0.06  # ...this share of the picture's longer side, if that is more

@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 
 Offset = tuple[float, float]
+Step = tuple[int, int]
+"""An offset in whole views."""
 Disparity = TypeVar("Disparity", float, np.ndarray)
 
 LOBES = 3

@@ -1,14 +1,12 @@
 """The light field being painted: its views so far, and the records that tell of them."""
 
-from contextlib import closing
-
 import numpy as np
 import torch
 
 from lfviewer.depth.estimate import depth_job
 from lfviewer.errors import InputError
 from lfviewer.geometry.visibility import view_disparity
-from lfviewer.jobs import Job, Result
+from lfviewer.jobs import Job, Result, relay
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.style.clock import Clock
 from lfviewer.style.finishing import finish_view, recover_paint
@@ -93,13 +91,7 @@ class Easel:
 
     def follow(self, job: Job[Result], stage: str = "") -> Job[Result]:
         """Run a preparation, reporting its stages, or else `stage`."""
-        with closing(job):
-            while True:
-                try:
-                    progress = next(job)
-                except StopIteration as end:
-                    return end.value
-                yield from self.report(stage or progress.stage)
+        return relay(job, lambda progress: self.report(stage or progress.stage))
 
     def find_depth(self, device: torch.device) -> Job[np.ndarray]:
         if self.disparity is None and self.original.valid.sum() == 1:

@@ -15,6 +15,7 @@ from lfviewer.depth.stacks import SLOTS, ShearedStacks, Star, choose_star
 from lfviewer.devices import fast_dtype
 from lfviewer.pixels import LUMA, to_float
 from lfviewer.scenes.generator import log_uniform
+from lfviewer.scores.depth import BAD_DISPARITY
 from lfviewer.training.examples import STAR, Example
 from lfviewer.training.imperfections import (
     Noise,
@@ -105,7 +106,7 @@ def _batch(patches: Sequence[tuple[Tensor, ...]], device: torch.device) -> list[
 
 
 def _scores(error: Tensor) -> dict[str, float]:
-    bad = (error.abs() > 0.07).float().mean()
+    bad = (error.abs() > BAD_DISPARITY).float().mean()
     return {"MSE×100": 100 * error.square().mean().item(), "% bad": 100 * bad.item()}
 
 
