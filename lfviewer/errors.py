@@ -25,3 +25,15 @@ class OutputExistsError(FileError):
 
     def __init__(self, path: Path | str) -> None:
         super().__init__(path, "already exists")
+
+
+def is_gpu_full(error: BaseException) -> bool:
+    # CUDA, its libraries and Apple's backend raise different types, and share only these words.
+    return any(words in str(error) for words in ("out of memory", "ALLOC_FAILED"))
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch and OpenCV report it in errors of their own."""
+    phrases = "DefaultCPUAllocator", "Insufficient memory", "bad_alloc", "can't start new thread"
+    known = isinstance(error, MemoryError) or is_gpu_full(error)
+    return known or any(words in str(error) for words in phrases)

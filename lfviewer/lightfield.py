@@ -119,6 +119,11 @@ class LightField:
         return min(self.valid_views(), key=lambda v: (v[0] - row) ** 2 + (v[1] - col) ** 2)
 
     @cached_property
+    def reference_view(self) -> ViewIndex:
+        """The centre, or the valid view nearest to it."""
+        return self.nearest_valid(*self.centre)
+
+    @cached_property
     def aperture_radius(self) -> int:
         """Radius, in view steps, of the largest complete disc of valid views around the centre.
 

@@ -25,7 +25,7 @@ def depth(
     """Estimate depth; write a map, RGB-D or a point cloud."""
     from lfviewer.export.depthfiles import depth_file_job, depth_suffixes
     from lfviewer.export.targets import check_file
-    from lfviewer.geometry.extent import disparity_span
+    from lfviewer.geometry.depth_map import disparity_span
     from lfviewer.scores import depth_scores
 
     check_file(output, depth_suffixes(kind), force, path)

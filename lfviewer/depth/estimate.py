@@ -19,6 +19,7 @@ from lfviewer.depth.sweep import Plan, make_plan, padded_shape, shears_near, swe
 from lfviewer.depth.views import ReferenceViews
 from lfviewer.devices import pick_device
 from lfviewer.errors import InputError
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.range import disparity_range
 from lfviewer.geometry.visibility import view_disparity
 from lfviewer.geometry.warping import Step, warp_view
@@ -35,14 +36,6 @@ _MEAN_SHEARS = 26  # past this many for the average pixel, closer views are used
 _SURE = 0.3
 _POOR_CONFIDENCE = 0.6
 _CLEAR_GAIN = 0.2
-
-
-@dataclass(frozen=True)
-class DepthMap:
-    """Both are float32 (height, width). Confidence, 0..1, is the chance of being right."""
-
-    disparity: np.ndarray
-    confidence: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -82,7 +75,7 @@ def depth_job(
     else:
         depth = _centred(views, (yield from _coarse_to_fine_job(model, views, device)))
     if cached:
-        _MAPS.put(key, vars(depth))
+        _MAPS.put(key, {"disparity": depth.disparity, "confidence": depth.confidence})
     return depth
 
 
@@ -188,11 +181,14 @@ def _centred(views: ReferenceViews, depth: DepthMap) -> DepthMap:
     if not (down or right):
         return depth
     disparity = view_disparity(depth.disparity, (-down, -right))
-    return DepthMap(disparity, warp_view(depth.confidence, (down, right), disparity))
+    return DepthMap(disparity, warp_view(depth.confidence, (down, right), disparity), depth.final)
 
 
 def _enlarged(depth: DepthMap, shape: tuple[int, int]) -> DepthMap:
-    return DepthMap(*(cv2.resize(part, shape[::-1]) for part in vars(depth).values()))
+    disparity, confidence = (
+        cv2.resize(m, shape[::-1]) for m in (depth.disparity, depth.confidence)
+    )
+    return DepthMap(disparity, confidence, final=False)
 
 
 def _fine_plans(

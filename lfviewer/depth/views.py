@@ -16,7 +16,7 @@ class ReferenceViews:
 
     def __init__(self, lf: LightField) -> None:
         self.lf = lf
-        self.reference = lf.nearest_valid(*lf.centre)
+        self.reference = lf.reference_view
         self.stars = choose_stars(steps_from(lf, self.reference))
         self._resized: dict[tuple[Step, tuple[int, ...]], np.ndarray] = {}
 

@@ -6,11 +6,11 @@ import numpy as np
 from lfviewer.editing.edits import Edits
 from lfviewer.editing.evening import Evener
 from lfviewer.editing.framing import Framing
-from lfviewer.editing.resampling import resize
 from lfviewer.editing.tone import apply_tone, apply_zone
 from lfviewer.errors import InputError
 from lfviewer.focus.renderer import disparity_job
 from lfviewer.formats.limits import check_size
+from lfviewer.geometry.resampling import rescale
 from lfviewer.geometry.warping import Offset, displacement
 from lfviewer.jobs import Job, finish, in_threads, portion
 from lfviewer.lightfield import LightField, ViewIndex
@@ -74,7 +74,7 @@ def edit_disparity(disparity: np.ndarray, source: LightField, edits: Edits) -> n
 def edit_map(values: np.ndarray, source: LightField, edits: Edits) -> np.ndarray:
     """Any other float map of the centre view, such as confidence, framed like the pictures."""
     framing = Framing(source, edits)
-    return resize(framing.cut(values, framing.centre_camera), edits.scale).copy()
+    return rescale(framing.cut(values, framing.centre_camera), edits.scale).copy()
 
 
 class _ViewEditor:
@@ -110,9 +110,9 @@ def _edit_views(editor: _ViewEditor) -> Job[LightField]:
 
 
 def _develop(picture: np.ndarray, edits: Edits, disparity: np.ndarray | None) -> np.ndarray:
-    picture = apply_tone(resize(picture, edits.scale), edits.tone)
+    picture = apply_tone(rescale(picture, edits.scale), edits.tone)
     if disparity is not None and edits.active_zones:
-        disparity = resize(disparity, edits.scale)
+        disparity = rescale(disparity, edits.scale)
         for zone in edits.active_zones:
             picture = apply_zone(picture, zone, disparity)
     return picture

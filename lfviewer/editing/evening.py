@@ -9,7 +9,7 @@ import math
 import cv2
 import numpy as np
 
-from lfviewer.editing.resampling import resize
+from lfviewer.geometry.resampling import rescale
 from lfviewer.geometry.visibility import view_disparity, visibility
 from lfviewer.geometry.warping import warp_view
 from lfviewer.lightfield import LightField, ViewIndex
@@ -26,9 +26,9 @@ class Evener:
     def __init__(self, lf: LightField, disparity: np.ndarray) -> None:
         self._lf = lf
         self._scale = 1 / math.ceil(math.sqrt(disparity.size / _THUMBNAIL_PIXELS))
-        self._reference = lf.nearest_valid(*lf.centre)
+        self._reference = lf.reference_view
         self._target = self._soften(self._thumbnail(self._reference))
-        small = resize(disparity, self._scale) * self._scale
+        small = rescale(disparity, self._scale) * self._scale
         self._disparity = view_disparity(small, lf.offset(self._reference))
 
     def view(self, view: ViewIndex) -> np.ndarray:
@@ -45,7 +45,7 @@ class Evener:
         return cv2.LUT(picture, _table(curves, picture.dtype))
 
     def _thumbnail(self, view: ViewIndex) -> np.ndarray:
-        return to_float(resize(self._lf.views[view], self._scale))
+        return to_float(rescale(self._lf.views[view], self._scale))
 
     @staticmethod
     def _soften(picture: np.ndarray) -> np.ndarray:

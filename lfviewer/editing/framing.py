@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from lfviewer.editing.edits import Edits
-from lfviewer.editing.resampling import resize, shifted_window, turn
 from lfviewer.errors import InputError
+from lfviewer.geometry.resampling import rescale, shifted_window, turn
 from lfviewer.geometry.warping import Offset, displacement
 from lfviewer.lightfield import Calibration, LightField, ViewIndex
 
@@ -90,7 +90,7 @@ class Framing:
 
     def disparity(self, disparity: np.ndarray) -> np.ndarray:
         """The edited centre view's disparity map, from the source's."""
-        framed = resize(self.cut_disparity(disparity, self.centre_camera), self.edits.scale)
+        framed = rescale(self.cut_disparity(disparity, self.centre_camera), self.edits.scale)
         return (framed - self.edits.zero_plane) * self.edits.scale
 
     def light_field(self, views: np.ndarray) -> LightField:

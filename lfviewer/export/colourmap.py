@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from lfviewer.geometry.extent import disparity_span
+from lfviewer.geometry.depth_map import disparity_span
 
 
 @cache

@@ -79,7 +79,7 @@ class _Steadied:
         self, fields: Sequence[LightField], shared: LightField, disparity: np.ndarray
     ) -> None:
         self._fields, self._disparity = fields, disparity
-        self._centres = self._warped(shared.nearest_valid(*shared.centre))
+        self._centres = self._warped(shared.reference_view)
 
     def at(self, view: ViewIndex) -> list[np.ndarray]:
         hidden = ~visibility(self._disparity, self._fields[0].offset(view))

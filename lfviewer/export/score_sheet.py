@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from lfviewer.export.colourmap import colourise
-from lfviewer.geometry.extent import disparity_span
+from lfviewer.geometry.depth_map import disparity_span
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_integer
 from lfviewer.scores import snake_epi
@@ -25,7 +25,7 @@ def score_sheet(original: LightField, edited: LightField, evaluation: Evaluation
     ):
         heat = colourise(np.nan_to_num(scores.flicker), _FLICKER_SPAN)
         panels = [
-            lf.views[lf.nearest_valid(*lf.centre)],
+            lf.views[lf.reference_view],
             snake_epi(lf, x=width // 2),
             cv2.resize(
                 snake_epi(lf, y=height // 2), (width, height), interpolation=cv2.INTER_NEAREST

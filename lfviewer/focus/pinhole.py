@@ -37,7 +37,7 @@ def pinhole(
         return Sharp(to_float(centre), seen)
     weights = pinhole_weights(lf, camera.viewpoint)
     # That framing uncovers a margin, which the centre may see.
-    weights[lf.nearest_valid(*lf.centre)] += _CENTRE_WEIGHT
+    weights[lf.reference_view] += _CENTRE_WEIGHT
     picture, counted = np.zeros((*shape, 3), np.float32), np.zeros(shape, np.float32)
     for row, col in np.argwhere(weights).tolist():
         warped, trust = _warped(lf, (row, col), weights[row, col], camera, seen, surfaces)

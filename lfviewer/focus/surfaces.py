@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from lfviewer.geometry.extent import disparity_span
+from lfviewer.geometry.depth_map import disparity_span
 from lfviewer.geometry.visibility import view_disparity
 from lfviewer.lightfield import LightField, ViewIndex
 

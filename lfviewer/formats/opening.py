@@ -112,6 +112,6 @@ def _read(scene: Scene) -> Job[Stored]:
         raise FileError(str(file), f"is not a light field: open a folder, a picture or {known}")
     yield Progress(f"Reading {file.name}", 0)
     stored = read_picture(file) if suffix(file) in images.SUFFIXES else read_arrays(file)
-    centre = stored.lf.views[stored.lf.nearest_valid(*stored.lf.centre)]
+    centre = stored.lf.views[stored.lf.reference_view]
     yield CentreView(f"Reading {file.name}", 1, centre.copy())
     return stored

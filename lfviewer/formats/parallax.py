@@ -33,7 +33,7 @@ def measure_parallax(lf: LightField) -> Parallax | None:
     """None where there is nothing to follow."""
     if lf.valid.sum() < 2 or min(lf.view_shape) < _MIN_SIDE:
         return None
-    reference = lf.nearest_valid(*lf.centre)
+    reference = lf.reference_view
     factor = reduction(lf.view_shape, _WORKING_PIXELS)
     picture = _grey(lf.views[reference], factor)
     corners = cv2.goodFeaturesToTrack(picture, _CORNERS, 0.003, max(picture.shape) / 40)

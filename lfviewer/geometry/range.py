@@ -25,7 +25,7 @@ def disparity_range(lf: LightField) -> tuple[float, float]:
 
     Neighbouring views are swept widely in thumbnails, then farther views over what that found.
     """
-    reference = lf.nearest_valid(*lf.centre)
+    reference = lf.reference_view
     steps = steps_from(lf, reference)
     if not steps:
         return 0.0, 0.0

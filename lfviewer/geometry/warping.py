@@ -3,6 +3,7 @@
 An offset is the (Δrow, Δcol) from a reference view, usually the centre, to another view.
 """
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 import cv2
@@ -21,12 +22,17 @@ def displacement(disparity: Disparity, offset: Offset) -> tuple[Disparity, Dispa
     return -disparity * offset[0], -disparity * offset[1]
 
 
-def positions(disparity: np.ndarray, offset: Offset) -> tuple[np.ndarray, np.ndarray]:
-    """float32 maps (y, x) of where each reference pixel lies in the view at `offset`."""
-    height, width = disparity.shape
+def positions(
+    disparity: np.ndarray, offset: Offset, places: Sequence[np.ndarray] = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """float32 maps (y, x) of where each pixel of `disparity` lies in the view at `offset`.
+
+    `places` are their (y, x) in the reference view, if the map is not on its pixel grid.
+    """
+    y, x = places or np.indices(disparity.shape, np.float32, sparse=True)
     dy, dx = displacement(disparity.astype(np.float32, copy=False), offset)
-    dy += np.arange(height, dtype=np.float32)[:, None]
-    dx += np.arange(width, dtype=np.float32)
+    dy += y
+    dx += x
     return dy, dx
 
 
@@ -48,8 +54,18 @@ def warp_view(
     view: np.ndarray, offset: Offset, disparity: np.ndarray, interpolation: int = cv2.INTER_LINEAR
 ) -> np.ndarray:
     """Resample the view at `offset` onto the reference view, whose `disparity` map is given."""
-    y, x = positions(disparity, offset)
-    return cv2.remap(view, x, y, interpolation, borderMode=cv2.BORDER_REPLICATE)
+    return sample(view, *positions(disparity, offset), interpolation)
+
+
+def sample(
+    picture: np.ndarray,
+    y: np.ndarray,
+    x: np.ndarray,
+    interpolation: int = cv2.INTER_CUBIC,
+    border: int = cv2.BORDER_REPLICATE,
+) -> np.ndarray:
+    """`picture` read at the places in two float32 maps."""
+    return cv2.remap(picture, x, y, interpolation, borderMode=border)
 
 
 def lanczos_taps(fraction: float) -> np.ndarray:

@@ -78,7 +78,7 @@ def consistency(lf: LightField, disparity: np.ndarray) -> Consistency:
 def consistency_job(lf: LightField, disparity: np.ndarray) -> Job[Consistency]:
     check_disparity(lf, disparity)
     views = lf.valid_views()
-    centre = lf.nearest_valid(*lf.centre)
+    centre = lf.reference_view
     spread = _Spread(disparity, lf.views[centre])
     for done, view in enumerate(views):
         spread.add(lf.views[view], lf.offset(view))

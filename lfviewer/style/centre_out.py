@@ -83,7 +83,7 @@ def _sketch(painter: Painter) -> Job[np.ndarray]:
     """Coarse strokes, laid on every view as they are, since depth takes a while."""
     easel = painter.easel
     lf = easel.original
-    content = painter.recoloured(lf.views[lf.nearest_valid(*lf.centre)])
+    content = painter.recoloured(lf.views[lf.reference_view])
     level = schedule.sketch_level(lf.view_shape)
     strokes = yield from _paint(painter, content, np.zeros_like(content), level, "Sketching")
     if easel.resumed:  # the views already show as much
@@ -114,7 +114,7 @@ def _paint(
         layout = Anchor(photograph, start.new_tensor(_LAYOUT_WEIGHT * painter.fidelity))
     objective = yield from painter.objective(level, start, photograph, stage)
     descent = Descent(objective, start, level.steps, _RATE, painter.rng(*level.shape), layout)
-    centre = easel.original.nearest_valid(*easel.original.centre)
+    centre = easel.original.reference_view
     while descent.steps_left:
         yield from painter.step(descent, level, stage)
         strokes = to_pictures(descent.images)[0] - reduced

@@ -41,9 +41,7 @@ def paint_with_network(easel: Easel, network: StyleNetwork, device: torch.device
     lf, options = easel.original, easel.options
     if options.depth_range:
         yield from easel.find_depth(device)
-    transfer = pictures.colour_transfer(
-        lf.views[lf.nearest_valid(*lf.centre)], network.palette.numpy()
-    )
+    transfer = pictures.colour_transfer(lf.views[lf.reference_view], network.palette.numpy())
     network.to(device)
     area = math.prod(lf.view_shape) / options.stroke_size**2
     for view in chain(*rings(lf)):

@@ -23,7 +23,7 @@ class Painter:
     def __init__(self, easel: Easel, painting: np.ndarray, vgg: VggFeatures) -> None:
         self.easel, self.device, self._vgg = easel, vgg.device, vgg
         lf = easel.original
-        photograph = lf.views[lf.nearest_valid(*lf.centre)]
+        photograph = lf.views[lf.reference_view]
         self.painting = painting
         self.fidelity = 1 / max(easel.options.strength, 1) ** 2
         self._transfer = pictures.colour_transfer(photograph, painting)

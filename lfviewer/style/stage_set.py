@@ -61,7 +61,7 @@ class StageSet:
     ) -> Job[np.ndarray]:
         """The colours of every layer, taken from the `views` that the mask `among` marks."""
         lf = replace(self._lf, valid=among)
-        nearest = lf.nearest_valid(*lf.centre)
+        nearest = lf.reference_view
         centre = to_float(views(nearest))
         if nearest != lf.centre:
             centre = warp_view(

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lfviewer.geometry.extent import disparity_span
+from lfviewer.geometry.depth_map import disparity_span
 from lfviewer.geometry.visibility import project_disparity, view_disparity, visibility
 from lfviewer.geometry.warping import displacement, shift_view, warp_view
 from tests.synthetic import card_scene

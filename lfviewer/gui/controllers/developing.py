@@ -1,6 +1,5 @@
 """Brings the views and the depth map up to date with the edits, once a drag has ended."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -64,7 +63,7 @@ class Developing(QObject):
         state, (edits, edited, depth) = self._state, developed
         was_painted = state.result is not None
         same_cameras = edited.grid == state.edited.grid and edited.valid[state.view]
-        view = state.view if same_cameras else edited.nearest_valid(*edited.centre)
+        view = state.view if same_cameras else edited.reference_view
         pin = state.pin if edited.view_shape == state.edited.view_shape else middle_pixel(edited)
         state.change(applied=edits, edited=edited, depth=depth, view=view, pin=pin)
         if was_painted and state.result is None:
@@ -86,8 +85,7 @@ def _develop_job(
         disparity = depth.disparity if depth else None
         edited = yield from editing.apply_edits_job(source, edits, disparity, device)
     if depth:
-        depth = replace(
-            depth,
+        depth = type(depth)(
             disparity=editing.edit_disparity(depth.disparity, source, edits),
             confidence=editing.edit_map(depth.confidence, source, edits),
         )

@@ -81,7 +81,7 @@ class Documents(QObject):
             dragging=False,
             shows_result=True,
             mode=Mode.REFOCUS,
-            view=source.nearest_valid(*source.centre),
+            view=source.reference_view,
             viewport=self._state.viewport.fitted(),
             pin=middle_pixel(source),
         )

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from lfviewer.export.colourmap import colour_table, nearness
-from lfviewer.geometry.extent import disparity_span
+from lfviewer.geometry.depth_map import disparity_span
 from lfviewer.gui.model import engines
 
 if TYPE_CHECKING:

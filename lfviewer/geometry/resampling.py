@@ -12,7 +12,7 @@ def shifted_window(picture: np.ndarray, corner: np.ndarray, size: np.ndarray) ->
     if (corner - whole).max() < 1e-6:
         return _padded_window(picture, whole, size)
 
-    from lfviewer.editing.lanczos import LOBES, shift_within  # numba would slow the start
+    from lfviewer.geometry.lanczos import LOBES, shift_within  # numba would slow the start
 
     return shift_within(_padded_window(picture, whole - LOBES, size + 2 * LOBES), corner - whole)
 
@@ -21,11 +21,25 @@ def turn(picture: np.ndarray, quarters: int) -> np.ndarray:
     return cv2.rotate(picture, _TURNS[quarters]) if quarters else picture
 
 
-def resize(picture: np.ndarray, scale: float) -> np.ndarray:
+def resize(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """To (height, width): by area where that shrinks it, and otherwise bicubically."""
+    if picture.shape[:2] == shape[:2]:
+        return picture
+    shrinks = shape[0] * shape[1] < picture.shape[0] * picture.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
+    return cv2.resize(picture, (shape[1], shape[0]), interpolation=method)
+
+
+def resize_map(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """To (height, width) by the nearest pixel: a blend of two disparities is on no surface."""
+    return cv2.resize(values, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def rescale(picture: np.ndarray, scale: float) -> np.ndarray:
     """Both axes take exactly `scale`, whatever the rounding of the size, and so does parallax."""
     if scale == 1:
         return picture
-    if picture.ndim == 2:  # a blend of two disparities would belong to no surface
+    if picture.ndim == 2:
         rows, cols = (_nearest_indices(length, scale) for length in picture.shape)
         return picture.take(rows, axis=0).take(cols, axis=1)
     interpolation = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC

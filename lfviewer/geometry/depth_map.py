@@ -1,0 +1,95 @@
+"""Depth as every algorithm receives it, and the ranges of it that a user selects."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from lfviewer.errors import InputError
+from lfviewer.geometry.warping import Offset, warp_view
+
+_OUTLIER_PERCENT = 0.1
+_MEMO_BYTES = 2**27
+
+
+class DepthMap:
+    """The centre view's disparity: finite float32 (height, width). Never change its arrays.
+
+    `confidence`, 0..1, is the chance of being right. A map that is not `final` is a coarse
+    stand-in, fit only for previews.
+    """
+
+    def __init__(
+        self, disparity: np.ndarray, confidence: np.ndarray | None = None, final: bool = True
+    ) -> None:
+        if disparity.ndim != 2 or not np.isfinite(disparity).all():
+            raise InputError("disparity must be a finite (height, width) map")
+        self.disparity = disparity.astype(np.float32, copy=False)
+        self.confidence = np.ones_like(self.disparity) if confidence is None else confidence
+        self.final = final
+        self._memo: dict[tuple[Callable[..., np.ndarray], Offset], np.ndarray] = {}
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        return disparity_span(self.disparity)
+
+    def seen_from(self, offset: Offset) -> np.ndarray:
+        """The disparity map of the view at `offset`."""
+        from lfviewer.geometry.visibility import view_disparity  # numba would slow the start
+
+        return self._memoised(view_disparity, offset) if any(offset) else self.disparity
+
+    def visible_from(self, offset: Offset) -> np.ndarray:
+        """Mask of the centre's pixels that the view at `offset` sees."""
+        from lfviewer.geometry.visibility import visibility
+
+        return self._memoised(visibility, offset)
+
+    def align(
+        self, view: np.ndarray, offset: Offset, interpolation: int = cv2.INTER_CUBIC
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The `view` at `offset` warped to the centre, and the mask of what it really sees."""
+        return warp_view(view, offset, self.disparity, interpolation), self.visible_from(offset)
+
+    def _memoised(self, compute: Callable[..., np.ndarray], offset: Offset) -> np.ndarray:
+        # Views are visited in turn, so evicting old maps for new ones would never give a hit.
+        if (found := self._memo.get((compute, offset))) is None:
+            found = compute(self.disparity, offset)
+            if len(self._memo) * self.disparity.nbytes < _MEMO_BYTES:
+                self._memo[compute, offset] = found
+        return found
+
+
+@dataclass(frozen=True)
+class DepthRange:
+    """The surfaces from disparity `far` to `near`, fading out over `softness` beyond."""
+
+    far: float
+    near: float
+    softness: float = 0.1
+
+    def __post_init__(self) -> None:
+        if not -math.inf < self.far <= self.near < math.inf:
+            raise InputError(f"a depth range runs from far to near, not {self.far} to {self.near}")
+        if not 0 <= self.softness <= 100:
+            raise InputError(f"softness must be from 0 to 100, not {self.softness}")
+
+    def weights(self, disparity: np.ndarray) -> np.ndarray:
+        """float32 in 0..1: how far each pixel of a disparity map is selected."""
+        middle, reach = (self.near + self.far) / 2, (self.near - self.far) / 2
+        softness = max(self.softness, 1e-4)
+        weight = np.abs(disparity - np.float32(middle))
+        weight *= -1 / softness
+        weight += 1 + reach / softness
+        # An outline's pixels mix both surfaces, so a hard mask would look jagged.
+        return cv2.GaussianBlur(weight.clip(0, 1, out=weight), (3, 3), 0.6)
+
+
+def disparity_span(disparity: np.ndarray) -> tuple[float, float]:
+    """(far, near), without the map's few wildest pixels."""
+    thinned = disparity[:: 1 + len(disparity) // 256]
+    far, near = np.percentile(thinned, [_OUTLIER_PERCENT, 100 - _OUTLIER_PERCENT])
+    return float(far), float(near)
