@@ -7,6 +7,7 @@ import torch.nn.functional as fn
 from torch import Tensor, nn
 
 from lfviewer.depth.stacks import DIRECTIONS, RUNGS, Star
+from lfviewer.geometry.tiles import cover
 from lfviewer.geometry.warping import Step
 from lfviewer.jobs import Job, Progress
 
@@ -14,7 +15,7 @@ BORDER = 11
 """Pixels that its unpadded convolutions take off each side."""
 
 _FILTERS = 70
-_STRIP_PIXELS = 2**18
+_TILE_PIXELS = 550**2
 
 
 class PublishedEpinet(nn.Module):
@@ -53,13 +54,14 @@ def _block(inputs: int, filters: int) -> nn.Sequential:
 
 
 def published_job(model: PublishedEpinet, planes: Mapping[Step, Tensor], star: Star) -> Job[Tensor]:
-    """The reference view's full-size disparity, in strips that bound the memory."""
+    """The reference view's full-size disparity, tile by tile."""
     stack = torch.stack([planes[step] for step in (*star.steps, (0, 0))])
-    height, width = stack.shape[1:]
+    disparity = torch.empty_like(stack[0])
     stack = fn.pad(stack, (BORDER,) * 4, mode="replicate")[None]
-    rows, strips = max(1, _STRIP_PIXELS // width), []
-    for top in range(0, height, rows):
-        yield Progress("Estimating depth", top / height)
-        strip = stack[:, :, top : top + rows + 2 * BORDER]
-        strips.append(model(strip[:, :-1], strip[:, -1:])[0])
-    return torch.cat(strips) / star.scale
+    tiles = cover(stack.shape[2:], _TILE_PIXELS)
+    for done, tile in enumerate(tiles):
+        yield Progress("Estimating depth", done / len(tiles))
+        # Tiles overlap by more than the two borders that the network drops, so none need blending.
+        inner = tuple(slice(span.start, span.stop - 2 * BORDER) for span in tile.window)
+        disparity[inner] = model(stack[:, :-1, *tile.window], stack[:, -1:, *tile.window])[0]
+    return disparity / star.scale

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from lfviewer.geometry.shifting import ShiftablePlane, Window
+from lfviewer.geometry.shifting import ShiftablePlane
+from lfviewer.geometry.tiles import Window
 from lfviewer.geometry.warping import Step
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))

@@ -10,9 +10,8 @@ from torch import Tensor
 
 from lfviewer.depth.epinet import SIZE_MULTIPLE, Answer, Epinet, read_verdict
 from lfviewer.depth.stacks import ShearedStacks, Star
-from lfviewer.depth.tiles import Tile, cover
 from lfviewer.devices import fast_dtype
-from lfviewer.geometry.shifting import Window
+from lfviewer.geometry.tiles import Tile, Window, cover
 from lfviewer.geometry.warping import Step
 from lfviewer.jobs import Job, Progress
 
@@ -30,7 +29,7 @@ class Plan:
 
     @property
     def volume(self) -> int:
-        return sum(tile.weight.size * len(shears) for tile, shears in self.tiles)
+        return sum(tile.pixels * len(shears) for tile, shears in self.tiles)
 
 
 def padded_shape(shape: tuple[int, ...]) -> tuple[int, int]:
@@ -45,7 +44,7 @@ def make_plan(
     device: torch.device,
 ) -> Plan:
     pixels = _VOLUME.get(device.type, _DEFAULT_VOLUME) // most_shears
-    tiles = cover(padded_shape(shape), pixels)
+    tiles = cover(padded_shape(shape), pixels, SIZE_MULTIPLE)
     return Plan(star, [(tile, shears_of(tile.window)) for tile in tiles])
 
 
@@ -68,7 +67,7 @@ def sweep_job(
         with torch.autocast(colour.device.type, dtype, enabled=dtype != torch.float32):
             verdict = model(volume[None], colour[None, :, *tile.window], stacks.bearings[None])
         answer = read_verdict(verdict, colour.new_tensor([shears]))
-        weight = torch.from_numpy(tile.weight).to(colour.device)
+        weight = torch.from_numpy(tile.weight()).to(colour.device)
         _merge(disparity[tile.window], total[tile.window], answer.disparity[0], weight)
         chances[:, *tile.window] += torch.cat([answer.belief, answer.confidence]).detach() * weight
         total[tile.window] += weight

@@ -21,6 +21,7 @@ from lfviewer.focus.pinhole import Sharp, pinhole
 from lfviewer.focus.rays import BANDING_STARTS, trace_layers
 from lfviewer.focus.shift_sum import shifted_mean
 from lfviewer.focus.surfaces import Surfaces
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import linear_to_srgb, srgb_to_linear
 
@@ -33,11 +34,11 @@ _BANDING_SHOWS = BANDING_STARTS + 0.15
 
 
 class AllViews:
-    """Renders on the CPU. With no `disparity`, the scene counts as lying at the focus."""
+    """Renders on the CPU. With no `depth`, the scene counts as lying at the focus."""
 
-    def __init__(self, lf: LightField, disparity: np.ndarray | None = None) -> None:
+    def __init__(self, lf: LightField, depth: DepthMap | None = None) -> None:
         self.lf = lf
-        self._surfaces = None if disparity is None else Surfaces(lf, disparity)
+        self._surfaces = None if depth is None else Surfaces(lf, depth)
         self._reach = aperture_reach(lf)
         self._pitch = view_pitch(full_aperture(lf))
 

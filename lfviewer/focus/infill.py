@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from lfviewer.focus.rays import BEHIND, FRONT, GAP, SHARP, WEIGHT
-from lfviewer.focus.sampling import kernel
+from lfviewer.kernels import kernel
 
 Spread = tuple[bool, bool]
 """Whether the views lie apart vertically, and horizontally."""

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lfviewer.focus.bands import in_bands
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.pinhole import Sharp
-from lfviewer.focus.sampling import LAST_RESORT, bracket, kernel, light_table, pixel_rows
+from lfviewer.focus.sampling import LAST_RESORT, bracket, light_table, pixel_rows
 from lfviewer.focus.surfaces import Surfaces
 from lfviewer.geometry.warping import displacement
+from lfviewer.kernels import kernel, parallel_rows
 from lfviewer.lightfield import LightField
 
 FRONT, SHARP, BEHIND = range(3)
@@ -78,7 +78,7 @@ def trace_layers(
     aperture = used, weights[weights > 0].astype(np.float32), parallax, bends, np.float32(pitch)
     sharp_rows = np.dstack(sharp).swapaxes(1, 2).copy() if sharp else None
     lens = ys, xs, foci.astype(np.float32), sharp_rows, np.float32(camera.depth_of_field / 2)
-    in_bands(partial(_trace, scene, aperture, *lens, layers), len(ys))
+    parallel_rows(partial(_trace, scene, aperture, *lens, layers), len(ys))
     return layers
 
 

@@ -2,13 +2,11 @@
 
 from functools import cache
 
-import numba
 import numpy as np
 
+from lfviewer.kernels import kernel
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import srgb_to_linear, to_float
-
-kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 # A ray that misses its view counts only where no other ray is left, so borders never darken.
 LAST_RESORT = np.float32(1e-7)

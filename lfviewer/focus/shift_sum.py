@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from lfviewer.focus.bands import in_bands
-from lfviewer.focus.sampling import bracket, kernel, light_table, pixel_rows
+from lfviewer.focus.sampling import bracket, light_table, pixel_rows
 from lfviewer.geometry.warping import displacement
+from lfviewer.kernels import kernel, parallel_rows
 from lfviewer.lightfield import LightField
 
 # Lines added in one pass. Fewer would spend the time on reading and writing the sum.
@@ -30,7 +30,7 @@ def shifted_mean(lf: LightField, weights: np.ndarray, focus: float, linear: bool
     mean = np.zeros((height, 3 * width), np.float32)
     shifts = down.astype(np.float32), across.astype(np.float32)
     weights = weights.astype(np.float32)
-    in_bands(partial(_mean_rows, pixel_rows(lf), table, white, weights, *shifts, mean), height)
+    parallel_rows(partial(_mean_rows, pixel_rows(lf), table, white, weights, *shifts, mean), height)
     return mean.reshape(height, width, 3)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from lfviewer.geometry.depth_map import disparity_span
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.visibility import view_disparity
 from lfviewer.lightfield import LightField, ViewIndex
 
@@ -16,9 +16,9 @@ _LEVELS = 255
 class Surfaces:
     """A view's pixel (y, x) shows disparity `far + step·levels[row, col, y/scale, x/scale]`."""
 
-    def __init__(self, lf: LightField, disparity: np.ndarray) -> None:
-        self.disparity = np.nan_to_num(disparity.astype(np.float32), posinf=0, neginf=0)
-        self.far, self.near = disparity_span(self.disparity)
+    def __init__(self, lf: LightField, depth: DepthMap) -> None:
+        self.disparity = depth.disparity
+        self.far, self.near = depth.span
         self.step = max(self.near - self.far, 1e-3) / _LEVELS
         self.scale = max(2, -(-max(lf.view_shape) // _LONGEST_SIDE))
         # Each cell takes its nearest surface, so that an outline stays with its object.

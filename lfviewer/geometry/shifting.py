@@ -7,10 +7,8 @@ import numpy as np
 import torch
 import torch.nn.functional as fn
 
+from lfviewer.geometry.tiles import Window
 from lfviewer.geometry.warping import LOBES, Offset, displacement, lanczos_taps
-
-Window = tuple[slice, slice]
-"""The rows and columns of a part of the reference view."""
 
 
 class ShiftablePlane:

@@ -6,21 +6,24 @@ from hypothesis import strategies as st
 
 from lfviewer.depth.filling import fill_doubts
 from lfviewer.depth.stacks import SLOTS, choose_stars
-from lfviewer.depth.tiles import cover
 from lfviewer.geometry.range import disparity_range
 from lfviewer.geometry.shifting import BilinearStack, ShiftablePlane
+from lfviewer.geometry.tiles import cover
 from lfviewer.geometry.warping import shift_view
 from tests.synthetic import card_scene
 
 steps = st.tuples(st.integers(-8, 8), st.integers(-8, 8)).filter(any)
 
 
-@given(st.integers(1, 120), st.integers(1, 120), st.integers(1000, 200_000))
-def test_tiles_cover_every_pixel(rows, cols, pixels):
-    total = np.zeros((8 * rows, 8 * cols))
-    for tile in cover(total.shape, pixels):
-        assert tile.weight.size <= max(pixels, 96 * 96)
-        total[tile.window] += tile.weight
+@given(
+    st.integers(1, 960), st.integers(1, 960), st.integers(1000, 200_000), st.sampled_from([1, 8])
+)
+def test_tiles_cover_every_pixel(height, width, pixels, multiple):
+    total = np.zeros((height + -height % multiple, width + -width % multiple))
+    for tile in cover(total.shape, pixels, multiple):
+        assert tile.pixels <= max(pixels, 96 * 96)
+        assert not any(span.start % multiple or span.stop % multiple for span in tile.window)
+        total[tile.window] += tile.weight()
     assert total.min() > 0.5
 
 

@@ -1,3 +1,5 @@
+import threading
+import weakref
 from dataclasses import replace
 
 import cv2
@@ -9,9 +11,10 @@ from hypothesis import strategies as st
 from lfviewer import LightField, refocus
 from lfviewer.focus import allviews
 from lfviewer.focus.allviews import AllViews
-from lfviewer.focus.bands import in_bands
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.reference import reference_refocus
+from lfviewer.geometry.depth_map import DepthMap
+from lfviewer.kernels import WORKER_NAME, parallel_rows
 from lfviewer.pixels import linear_to_srgb, srgb_to_linear, to_float
 from lfviewer.scores import psnr
 from tests.synthetic import card_scene
@@ -26,7 +29,7 @@ def scene():
 
 
 def with_depth(lf):
-    return AllViews(lf, lf.ground_truth)
+    return AllViews(lf, DepthMap(lf.ground_truth))
 
 
 def centre(lf):
@@ -96,7 +99,29 @@ def test_cores_share_the_rows_without_a_seam(scene, monkeypatch):
 def test_a_failure_in_any_band_reaches_the_caller(monkeypatch):
     monkeypatch.setattr(cv2, "getNumThreads", lambda: 3)
     with pytest.raises(ZeroDivisionError):
-        in_bands(lambda top, bottom: 1 / (100 - bottom), 100)
+        parallel_rows(lambda top, bottom: 1 / (100 - bottom), 100)
+
+
+def test_workers_are_reused_and_keep_no_picture_alive(monkeypatch):
+    monkeypatch.setattr(cv2, "getNumThreads", lambda: 2)
+
+    def threads_used():
+        both, used, freed = threading.Barrier(2, timeout=30), set(), threading.Event()
+
+        def work(top, bottom):
+            used.add(threading.current_thread())
+            both.wait()
+
+        weakref.finalize(work, freed.set)
+        parallel_rows(work, 32)
+        del work
+        assert freed.wait(30)
+        return used
+
+    (worker,) = threads_used() - {threading.current_thread()}
+    assert (worker.name, worker.daemon) == (WORKER_NAME, True)
+    running = set(threading.enumerate())
+    assert threads_used() <= running
 
 
 cameras = st.builds(
@@ -119,8 +144,8 @@ def test_no_camera_darkens_a_border_or_shows_an_invalid_view(camera, rows, cols,
     shape = rng.integers(1, 24, 2)
     views = np.zeros((rows, cols, *shape, 3), np.uint8)
     views[valid] = 180
-    disparity = rng.uniform(-3, 3, shape) if seed % 3 else None
-    engine = AllViews(LightField(views, valid), disparity)
+    depth = DepthMap(rng.uniform(-3, 3, shape)) if seed % 3 else None
+    engine = AllViews(LightField(views, valid), depth)
     picture = engine.render(camera, preview)
     assert picture.shape == (*shape, 3)
     np.testing.assert_allclose(picture, 180 / 255, atol=2e-3)
