@@ -13,6 +13,7 @@ from lfviewer.errors import InputError
 from lfviewer.focus.allviews import AllViews
 from lfviewer.focus.camera import Camera, Engine
 from lfviewer.focus.layouts import choose_layout
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.range import disparity_range
 from lfviewer.jobs import Job
 from lfviewer.lightfield import LightField
@@ -60,7 +61,7 @@ class FocusRenderer:
         """Give the centre view's disparity. Until then the scene counts as lying at the focus."""
         if disparity is not None:
             _check_shape(self.lf, disparity)
-        self._all_views = AllViews(self.lf, disparity)
+        self._all_views = AllViews(self.lf, None if disparity is None else DepthMap(disparity))
 
     def needs_depth(self, cameras: Sequence[Camera]) -> bool:
         """Whether any of the pictures would be the better for `set_disparity`."""
