@@ -1,5 +1,7 @@
 """Which processor runs the networks, and in what precision."""
 
+from functools import cache
+
 import torch
 
 from lfviewer.errors import InputError
@@ -26,5 +28,18 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        native = device.type == "cpu" and _cpu_has_bfloat16()
     return torch.bfloat16 if native else torch.float32
+
+
+@cache
+def _cpu_has_bfloat16() -> bool:
+    if hasattr(torch.cpu, "get_capabilities"):
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    # Older releases of torch have no public way to ask, but numba's compiler does.
+    from llvmlite.binding import get_host_cpu_features  # type: ignore[import-untyped]
+
+    try:
+        return bool(get_host_cpu_features().get("avx512bf16"))
+    except RuntimeError:  # LLVM cannot list some ARM processors' features
+        return False

@@ -5,9 +5,9 @@ Indices are unsigned, since numba's check for negative ones would stop the loops
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from lfviewer.focus.sampling import bracket, light_table, pixel_rows
 from lfviewer.geometry.warping import displacement
@@ -113,14 +113,19 @@ def _sum_lines(
     """Set `total` to the weighted sum of the lines at `starts`, which are padded to `_FUSED`."""
     for first in range(0, count, _FUSED):
         kept = np.float32(first > 0)
-        at = to_fixed_tuple(starts[first : first + _FUSED], _FUSED)
-        share = to_fixed_tuple(shares[first : first + _FUSED], _FUSED)
+        at, share = _fused_tuple(starts[first:]), _fused_tuple(shares[first:])
         for i in range(np.uint64(len(total))):
             value = kept * total[i]
             for tap in range(_FUSED):
                 pixel = stored[at[tap] + i]
                 value += share[tap] * (np.float32(pixel) if table is None else table[pixel])
             total[i] = value
+
+
+@kernel
+def _fused_tuple(values: np.ndarray) -> tuple[Any, ...]:
+    """The first `_FUSED` values. A tuple stays in registers, where an array would be read again."""
+    return values[0], values[1], values[2], values[3], values[4], values[5]
 
 
 @kernel
