@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from lfviewer.bench.figures import Figure, seconds
-from lfviewer.depth.estimate import CoarseDepth, depth_job, published_depth_job
-from lfviewer.depth.published import PublishedEpinet
-from lfviewer.depth.views import ReferenceViews
+from lfviewer.depth.epinet import PublishedEpinet
+from lfviewer.depth.estimate import CoarseDepth, depth_job
+from lfviewer.depth.stacks import ReferenceViews
+from lfviewer.depth.sweep import published_job
 from lfviewer.devices import pick_device
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
@@ -20,7 +21,7 @@ def measure(lf: LightField, device: str | None) -> Iterator[Figure]:
     published = PublishedEpinet().to(where).eval().requires_grad_(False)
 
     def run_published() -> None:
-        finish(published_depth_job(published, ReferenceViews(lf), where))
+        finish(published_job(published, ReferenceViews(lf), where))
 
     def first_map() -> None:
         with closing(depth_job(lf, device=where, cached=False)) as job:

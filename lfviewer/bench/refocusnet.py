@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from lfviewer.bench.figures import Figure, seconds
-from lfviewer.focus.layouts import choose_layout
 from lfviewer.focus.network import NetworkRenderer
+from lfviewer.focus.patterns import choose_pattern
 from lfviewer.focus.reference import reference_refocus
 from lfviewer.focus.refocusnet import RefocusNet
 from lfviewer.geometry.range import disparity_range
@@ -21,7 +21,7 @@ _BORDER = 6
 
 
 def measure(lf: LightField, device: str | None) -> Iterator[Figure]:
-    if choose_layout(lf) is None:
+    if choose_pattern(lf) is None:
         return
     renderer = NetworkRenderer(lf, device)
     depths = np.linspace(*disparity_range(lf), 7).tolist()

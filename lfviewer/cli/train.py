@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import lfviewer
 from lfviewer.cli.common import Device, Force, Output, run
 from lfviewer.errors import InputError
 from lfviewer.jobs import Job
 
 if TYPE_CHECKING:
-    from lfviewer.training.networks import Network, Run
+    from lfviewer.training.networks import Network, TrainingRun
 
 app = typer.Typer(
     help="Train a network. Run the same command again to resume.",
@@ -27,7 +28,9 @@ Textures = Annotated[
 ]
 Captures = Annotated[
     list[Path] | None,
-    typer.Option("--data", metavar="PATH", help="A light field of your own. May be repeated."),
+    typer.Option(
+        "--data", metavar="PATH", help="Your own light field or project. May be repeated."
+    ),
 ]
 Start = Annotated[Path | None, typer.Option(help="Weights to start from.")]
 
@@ -47,13 +50,15 @@ def epinet(
 ) -> None:
     """Train the depth network. Your own light fields need 9×9 views and ground truth."""
     from lfviewer.training import depth, examples
-    from lfviewer.training.networks import Network, Run
+    from lfviewer.training.networks import Network, TrainingRun
 
     recipe = depth.published_recipe if published else depth.depth_recipe
     network = Network(examples.depth_example, examples.captured_depth_examples, recipe)
     _train(
         network,
-        Run(output, steps, scenes, validation_scenes, textures, data or (), weights, device, force),
+        TrainingRun(
+            output, steps, scenes, validation_scenes, textures, data or (), weights, device, force
+        ),
     )
 
 
@@ -74,29 +79,31 @@ def refocusnet(
     force: Force = False,
 ) -> None:
     """Train the refocusing network. Your own light fields need at least 5×5 views."""
-    from lfviewer.focus.layouts import PATTERNS
+    from lfviewer.focus.patterns import PATTERNS
     from lfviewer.training import examples
-    from lfviewer.training.networks import Network, Run
+    from lfviewer.training.networks import Network, TrainingRun
     from lfviewer.training.refocus import refocus_recipe
 
     if layout not in PATTERNS:
         raise InputError(f"--layout takes {', '.join(PATTERNS)}, not {layout!r}")
-    recipe = partial(refocus_recipe, layout=layout, noisy_share=noisy)
+    recipe = partial(refocus_recipe, pattern=layout, noisy_share=noisy)
     network = Network(examples.refocus_example, examples.captured_refocus_examples, recipe)
     _train(
         network,
-        Run(output, steps, scenes, validation_scenes, textures, data or (), weights, device, force),
+        TrainingRun(
+            output, steps, scenes, validation_scenes, textures, data or (), weights, device, force
+        ),
     )
 
 
-def _train(network: "Network", settings: "Run") -> None:
+def _train(network: "Network", settings: "TrainingRun") -> None:
     from tqdm import tqdm
 
     from lfviewer.training.loop import TrainingProgress
     from lfviewer.training.networks import train_job
 
     def reporting() -> Job[None]:
-        for progress in train_job(network, settings):
+        for progress in train_job(network, settings, lfviewer.load):
             if isinstance(progress, TrainingProgress) and progress.scores:
                 scores = ", ".join(f"{name} {value:.2f}" for name, value in progress.scores.items())
                 tqdm.write(f"step {progress.step}: loss {progress.loss:.3f}; validation {scores}")

@@ -1,8 +1,8 @@
-"""EPINET (Shin et al. 2018) on sheared stacks: four directional streams and a merging network.
+"""EPINET (Shin et al. 2018): four directional streams and a merging network.
 
-Each shear lines the views up at one disparity. The same weights look at every shear and say, for
-each pixel, how likely its surface is to lie there and how far off it is. A small network can do
-that, and the range of disparity has no limit.
+The shipped network reads a cost volume: the views sheared to line up at each of many disparities.
+The same weights run on every shear and predict, for each pixel, how likely its surface is to lie
+there and how far off it is. A small network can do that, and the range of disparity has no limit.
 """
 
 from itertools import pairwise
@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as fn
 from torch import Tensor, nn
 
-from lfviewer.depth.stacks import DIRECTIONS, RUNGS, SLOTS
+from lfviewer.depth.stacks import DIRECTIONS, SLOTS, VIEW_STEPS
 from lfviewer.pixels import LUMA
 
 WIDTHS = (16, 32, 48, 64)
@@ -20,23 +20,26 @@ WIDTHS = (16, 32, 48, 64)
 SIZE_MULTIPLE = 2 ** (len(WIDTHS) - 1)
 
 _CONTRAST_FLOOR = 0.003  # about one grey level of 255
-_CUES = 4
+_CUES = 4  # matching costs for each view
 _STREAM_WIDTH = 16
 
 
-class Verdict(NamedTuple):
-    """Each (batch, shears, height, width). Offsets are in shears; the others are logits."""
+class ShearLogits(NamedTuple):
+    """The network's output, each (batch, shears, height, width)."""
 
     presence: Tensor
+    """Logit, for a softmax over the shears, that the surface lies near this one."""
     offset: Tensor
+    """From this shear to the surface, in shears."""
     precision: Tensor
+    """Logit that the offset is within the benchmark's tolerance."""
 
 
-class Answer(NamedTuple):
-    """Per pixel: its disparity, the chance that this is the right surface, and that it is exact."""
+class Prediction(NamedTuple):
+    """Per pixel: its disparity, the probability of the right surface, and of an accurate value."""
 
     disparity: Tensor
-    belief: Tensor
+    probability: Tensor
     confidence: Tensor
 
 
@@ -45,8 +48,8 @@ class Streams(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        shape = len(DIRECTIONS), _CUES, len(RUNGS), _STREAM_WIDTH
-        self.weight = nn.Parameter(torch.randn(shape) / (_CUES * len(RUNGS)) ** 0.5)
+        shape = len(DIRECTIONS), _CUES, len(VIEW_STEPS), _STREAM_WIDTH
+        self.weight = nn.Parameter(torch.randn(shape) / (_CUES * len(VIEW_STEPS)) ** 0.5)
         self.bias = nn.Linear(len(SLOTS), len(DIRECTIONS) * _STREAM_WIDTH)
         self.merge = nn.Conv2d(len(DIRECTIONS) * _STREAM_WIDTH, width, 1, bias=False)
         self.guide = nn.Sequential(
@@ -54,23 +57,23 @@ class Streams(nn.Module):
         )
 
     def forward(
-        self, differences: Tensor, smooth: Tensor, colour: Tensor, bearings: Tensor
+        self, differences: Tensor, smooth: Tensor, colour: Tensor, view_directions: Tensor
     ) -> Tensor:
         """`smooth` is a smaller copy of `differences`."""
         with torch.autocast(colour.device.type, enabled=False):
-            guide, contrast, slope = _describe(colour, bearings)
+            guide, contrast, slope = _reference_features(colour, view_directions)
         contrast, slope = contrast.to(differences.dtype), slope.to(differences.dtype)
         guide = self.guide(guide.contiguous(memory_format=torch.channels_last))
         batch, _, _, height, width = differences.shape
         # One block-diagonal product runs the four streams faster than four small ones.
         weight = torch.cat([torch.block_diag(*cue) for cue in self.weight.unbind(1)])
         weight = weight.to(differences.dtype).expand(batch, -1, -1)
-        bias = self.bias(bearings[:, None, :, 2] / 4)
+        bias = self.bias(view_directions[:, None, :, 2] / 4)
         merged = []
         for shear in range(differences.shape[1]):  # one at a time stays in the cache
             difference, cues = differences[:, shear], []
-            # Sheen and vignetting change broad areas from view to view, and spare fine detail.
-            for part in (difference, _without(difference, smooth[:, shear])):
+            # Reflections and vignetting differ between views, but not in their fine detail.
+            for part in (difference, _high_pass(difference, smooth[:, shear])):
                 mismatch = part / part.abs().add_(contrast)
                 # Along the picture's slope it tells on which side of the shear a surface lies.
                 cues += [mismatch.abs(), mismatch * slope]
@@ -80,27 +83,25 @@ class Streams(nn.Module):
         return torch.stack(merged, 1).flatten(0, 1).permute(0, 3, 1, 2)
 
 
-def _without(planes: Tensor, smaller: Tensor) -> Tensor:
+def _high_pass(planes: Tensor, smaller: Tensor) -> Tensor:
     factor = planes.shape[-1] // smaller.shape[-1]
     wide = torch.stack([smaller] * factor, -1).flatten(-2)
     return (planes.unflatten(-2, (-1, factor)) - wide[..., None, :]).flatten(-3, -2)
 
 
-def _describe(colour: Tensor, bearings: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _reference_features(colour: Tensor, view_directions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The reference picture as a guide, its local contrast, and its slope towards each view."""
     padded = fn.pad(colour, (2, 2, 2, 2), mode="replicate")
     grey = sum(share * padded[:, k : k + 1] for k, share in enumerate(LUMA.tolist()))
     assert isinstance(grey, Tensor)
-    down, right = (
-        grey[..., 2:, 1:-1] - grey[..., :-2, 1:-1],
-        grey[..., 1:-1, 2:] - grey[..., 1:-1, :-2],
-    )
+    down = grey[..., 2:, 1:-1] - grey[..., :-2, 1:-1]
+    right = grey[..., 1:-1, 2:] - grey[..., 1:-1, :-2]
     contrast = _box_mean(down.abs() + right.abs()) / 2 + _CONTRAST_FLOOR
     gradient = fn.softsign(torch.cat([down, right], 1)[..., 1:-1, 1:-1] / contrast)
     detail = fn.softsign((colour - _box_mean(padded[..., 1:-1, 1:-1])) / contrast * 2)
     tone = colour.mean(1, keepdim=True)
     guide = torch.cat([detail, gradient, contrast.log() / 2 + 2, tone, colour[:, :1] - tone], 1)
-    return guide, contrast, 1.5 * torch.einsum("bvk,bkhw->bvhw", bearings[..., :2], gradient)
+    return guide, contrast, 1.5 * torch.einsum("bvk,bkhw->bvhw", view_directions[..., :2], gradient)
 
 
 def _box_mean(planes: Tensor) -> Tensor:
@@ -114,7 +115,7 @@ def _halved(planes: Tensor) -> Tensor:
 
 
 class Block(nn.Module):
-    """Compares each shear with its neighbours and with the best of all, then looks around."""
+    """Compares each shear with its neighbours and with the best of all, then convolves in space."""
 
     def __init__(self, width: int, dilation: int = 1) -> None:
         super().__init__()
@@ -144,20 +145,20 @@ class Epinet(nn.Module):
         self.up = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in reversed(steps))
         self.decode = nn.ModuleList(Block(width) for width in reversed(WIDTHS[:-1]))
         self.finish = Block(WIDTHS[0])
-        self.head = nn.Conv2d(WIDTHS[0], len(Verdict._fields), 1)
+        self.head = nn.Conv2d(WIDTHS[0], len(ShearLogits._fields), 1)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, differences: Tensor, colour: Tensor, bearings: Tensor) -> Verdict:
-        """Judge (batch, shears, 32, height, width) differences from the reference view.
+    def forward(self, differences: Tensor, colour: Tensor, view_directions: Tensor) -> ShearLogits:
+        """Score (batch, shears, 32, height, width) differences from the reference view.
 
-        `colour` is that view, (batch, 3, height, width), and `bearings`, (batch, 32, 3), tell
-        where each slot's view lies. Height and width are multiples of `SIZE_MULTIPLE`.
+        `colour` is that view, (batch, 3, height, width), and `view_directions` is (batch, 32, 3).
+        Height and width are multiples of `SIZE_MULTIPLE`.
         """
         batch = len(colour)
         sizes = [differences]
         for _ in self.down:
             sizes.append(_halved(sizes[-1]))
-        features = self.streams[0](differences, sizes[2], colour, bearings)
+        features = self.streams[0](differences, sizes[2], colour, view_directions)
         features = self.stem(features.relu_()).relu_()
         skips = []
         for level, (down, encode) in enumerate(zip(self.down, self.encode, strict=True), 1):
@@ -165,29 +166,69 @@ class Epinet(nn.Module):
             features = down(features)
             if level < len(self.streams):
                 colour = _halved(colour)
-                features += self.streams[level](sizes[level], sizes[-1], colour, bearings)
+                features += self.streams[level](sizes[level], sizes[-1], colour, view_directions)
             features = encode(features.relu_(), batch)
         for block in self.bottom:
             features = block(features, batch)
         for up, decode in zip(self.up, self.decode, strict=True):
             features = decode(fn.interpolate(up(features), scale_factor=2) + skips.pop(), batch)
-        verdict = self.head(self.finish(features, batch)).unflatten(0, (batch, -1))
-        presence, offset, precision = (part.float() for part in verdict.unbind(2))
-        return Verdict(4 * presence, offset, precision)
+        logits = self.head(self.finish(features, batch)).unflatten(0, (batch, -1))
+        presence, offset, precision = (part.float() for part in logits.unbind(2))
+        return ShearLogits(4 * presence, offset, precision)
 
 
-def read_verdict(verdict: Verdict, shears: Tensor) -> Answer:
-    """The best answer among (batch, shears) `shears`, with disparity counted in shears."""
-    answers = verdict.offset + shears[..., None, None]
-    belief = verdict.presence.softmax(1)
-    # Neighbouring shears that see the same surface vote together.
-    agree = answers.diff(dim=1).abs() < 0.5
-    support = belief.detach().clone()
-    support[:, 1:] += belief.detach()[:, :-1] * agree
-    support[:, :-1] += belief.detach()[:, 1:] * agree
-    winner = answers.gather(1, support.max(1, keepdim=True).indices)
-    votes = belief * ((answers - winner).abs() < 0.5)
-    share = votes.sum(1)
-    return Answer(
-        (votes * answers).sum(1) / share, share, (votes * verdict.precision.sigmoid()).sum(1)
+def predict(logits: ShearLogits, shears: Tensor) -> Prediction:
+    """The most probable surface among (batch, shears) `shears`. Its disparity is in shears."""
+    candidates = logits.offset + shears[..., None, None]
+    probability = logits.presence.softmax(1)
+    # Neighbouring shears that predict the same surface pool their probability.
+    agree = candidates.diff(dim=1).abs() < 0.5
+    support = probability.detach().clone()
+    support[:, 1:] += probability.detach()[:, :-1] * agree
+    support[:, :-1] += probability.detach()[:, 1:] * agree
+    mode = candidates.gather(1, support.max(1, keepdim=True).indices)
+    weights = probability * ((candidates - mode).abs() < 0.5)
+    share = weights.sum(1)
+    confidence = (weights * logits.precision.sigmoid()).sum(1)
+    return Prediction((weights * candidates).sum(1) / share, share, confidence)
+
+
+class PublishedEpinet(nn.Module):
+    """The paper's network: 5,118,681 parameters that regress disparity from unsheared stacks."""
+
+    BORDER = 11
+    """Pixels that its unpadded convolutions take off each side."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        filters = 70
+        merged = filters * len(DIRECTIONS)
+        self.streams = nn.ModuleList(
+            nn.Sequential(*(_published_block(inputs, filters) for inputs in (9, filters, filters)))
+            for _ in DIRECTIONS
+        )
+        self.merged = nn.Sequential(
+            *(_published_block(merged, merged) for _ in range(7)),
+            nn.Conv2d(merged, merged, 2),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(merged, 1, 2),
+        )
+
+    def forward(self, views: Tensor, reference: Tensor) -> Tensor:
+        """Disparity from (batch, 32, H, W) grey slots and the (batch, 1, H, W) reference view."""
+        halves = views.split(len(VIEW_STEPS) // 2, 1)
+        features = [
+            stream(torch.cat([before, reference, after], 1))
+            for stream, before, after in zip(self.streams, halves[::2], halves[1::2], strict=True)
+        ]
+        return self.merged(torch.cat(features, 1))[:, 0]
+
+
+def _published_block(inputs: int, filters: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, filters, 2),
+        nn.ReLU(inplace=True),
+        nn.Conv2d(filters, filters, 2),
+        nn.BatchNorm2d(filters),
+        nn.ReLU(inplace=True),
     )

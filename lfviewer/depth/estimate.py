@@ -11,17 +11,21 @@ import torch
 from torch import Tensor
 
 from lfviewer.cache import ArrayCache, content_key
-from lfviewer.depth.epinet import Epinet
-from lfviewer.depth.filling import fill_doubts
-from lfviewer.depth.published import PublishedEpinet, published_job
-from lfviewer.depth.stacks import SLOTS, Star
-from lfviewer.depth.sweep import Plan, make_plan, padded_shape, shears_near, sweep_job
-from lfviewer.depth.views import ReferenceViews
+from lfviewer.depth.epinet import Epinet, PublishedEpinet
+from lfviewer.depth.filling import fill_low_confidence
+from lfviewer.depth.stacks import SLOTS, ReferenceViews, ViewSelection
+from lfviewer.depth.sweep import (
+    SweepPlan,
+    make_plan,
+    padded_shape,
+    published_job,
+    shears_near,
+    sweep_job,
+)
 from lfviewer.devices import pick_device
 from lfviewer.errors import InputError
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.range import disparity_range
-from lfviewer.geometry.visibility import view_disparity
 from lfviewer.geometry.warping import Step, warp_view
 from lfviewer.jobs import Job, Progress, finish, portion
 from lfviewer.lightfield import LightField
@@ -33,7 +37,7 @@ _METHOD_VERSION = "1"  # a change to the method must raise it, or cached maps ar
 _COARSE_SIDE = 128
 _FEW_SHEARS = 18  # up to this many, every pixel is tried at all of them
 _MEAN_SHEARS = 26  # past this many for the average pixel, closer views are used
-_SURE = 0.3
+_CONFIDENT = 0.3
 _POOR_CONFIDENCE = 0.6
 _CLEAR_GAIN = 0.2
 
@@ -68,10 +72,10 @@ def depth_job(
     views = ReferenceViews(lf)
     key = content_key(_METHOD_VERSION, path.read_bytes(), lf.valid, *views.fingerprint())
     if cached and (stored := _MAPS.get(key)):
-        return DepthMap(**stored)
+        return DepthMap(stored["disparity"], stored["confidence"])
 
     if isinstance(model, PublishedEpinet):
-        depth = _centred(views, (yield from published_depth_job(model, views, device)))
+        depth = _centred(views, (yield from published_job(model, views, device)))
     else:
         depth = _centred(views, (yield from _coarse_to_fine_job(model, views, device)))
     if cached:
@@ -87,8 +91,8 @@ def _coarse_to_fine_job(
     coarse = yield from portion(_coarse_job(model, views, far, near, device), 0, 0.05)
     yield CoarseDepth("Estimating depth", 0.05, _centred(views, _enlarged(coarse, shape)))
 
-    def fine_job(plan: Plan) -> Job[DepthMap]:
-        planes = views.evened(plan.star, shape, coarse.disparity)
+    def fine_job(plan: SweepPlan) -> Job[DepthMap]:
+        planes = views.brightness_matched(plan.selection, shape, coarse.disparity)
         return _map_job(model, planes, views.colour(shape), plan, (far, near))
 
     first, *closer = _fine_plans(views, coarse, far, near, device)
@@ -104,24 +108,14 @@ def _coarse_to_fine_job(
     return depth
 
 
-def published_depth_job(
-    model: PublishedEpinet, views: ReferenceViews, device: torch.device
-) -> Job[DepthMap]:
-    """The paper's network, which says nothing of its confidence."""
-    star = views.stars[0]
-    planes = {step: torch.from_numpy(plane).to(device) for step, plane in views.grey(star).items()}
-    disparity = (yield from published_job(model, planes, star)).cpu().numpy()
-    return DepthMap(disparity, np.ones_like(disparity))
-
-
 def differentiable_disparity(views: Tensor, far: float, near: float) -> Tensor:
     """The disparity of (9, 9, 3, height, width) views in 0..1, with gradients for a depth loss."""
-    star = Star(tuple(SLOTS), 1)
+    selection = ViewSelection(tuple(SLOTS), 1)
     steps = [(0, 0), *SLOTS]
     rows, cols = (torch.tensor(steps) + 4).T
     grey = torch.einsum("vchw,c->vhw", views[rows, cols], views.new_tensor(LUMA))
-    shears = star.shears(far, near)
-    plan = make_plan(star, views.shape, len(shears), lambda _: shears, views.device)
+    shears = selection.shears(far, near)
+    plan = make_plan(selection, views.shape, len(shears), lambda _: shears, views.device)
     model = load_epinet(shipped_weights("epinet"), views.device)
     assert isinstance(model, Epinet)
     return finish(sweep_job(model, dict(zip(steps, grey, strict=True)), views[4, 4], plan))[0]
@@ -142,18 +136,19 @@ def _map_job(
     model: Epinet,
     planes: Mapping[Step, np.ndarray],
     colour: np.ndarray,
-    plan: Plan,
+    plan: SweepPlan,
     span: tuple[float, float],
 ) -> Job[DepthMap]:
     device = next(model.parameters()).device
     tensors = {step: torch.from_numpy(plane).to(device) for step, plane in planes.items()}
-    answer = yield from sweep_job(model, tensors, torch.from_numpy(colour).to(device), plan)
-    disparity, belief, confidence = (part.cpu().contiguous().numpy() for part in answer)
+    prediction = yield from sweep_job(model, tensors, torch.from_numpy(colour).to(device), plan)
+    disparity, probability, confidence = (part.cpu().contiguous().numpy() for part in prediction)
     # On blank surfaces the network drifts past `span`, where the classical sweep saw nothing.
     far, near = span
-    stray = np.abs(disparity - (far + near) / 2) > 0.6 * (near - far) + plan.star.shear_step / 4
-    belief = np.where(stray, confidence**2, belief)
-    return DepthMap(fill_doubts(disparity, belief, colour.transpose(1, 2, 0)), confidence)
+    limit = 0.6 * (near - far) + plan.selection.shear_step / 4
+    probability = np.where(np.abs(disparity - (far + near) / 2) > limit, confidence**2, probability)
+    filled = fill_low_confidence(disparity, probability, colour.transpose(1, 2, 0))
+    return DepthMap(filled, confidence)
 
 
 def _coarse_job(
@@ -165,13 +160,13 @@ def _coarse_job(
     shape = max(1, round(height / shrink)), max(1, round(width / shrink))
     spare = 0.15 * (near - far) + 0.5
     span = (far - spare) / shrink, (near + spare) / shrink
-    star = next((s for s in views.stars if len(s.shears(*span)) <= 32), views.stars[-1])
-    shears = star.shears(*span)
-    planes = views.evened(star, shape, np.full(shape, (far + near) / 2, np.float32))
-    plan = make_plan(star, shape, len(shears), lambda _: shears, device)
-    small = yield from _map_job(
-        model, planes, views.colour(shape), plan, (far / shrink, near / shrink)
-    )
+    within_budget = (s for s in views.selections if len(s.shears(*span)) <= 32)
+    selection = next(within_budget, views.selections[-1])
+    shears = selection.shears(*span)
+    flat = np.full(shape, (far + near) / 2, np.float32)
+    planes, colour = views.brightness_matched(selection, shape, flat), views.colour(shape)
+    plan = make_plan(selection, shape, len(shears), lambda _: shears, device)
+    small = yield from _map_job(model, planes, colour, plan, (far / shrink, near / shrink))
     return DepthMap(small.disparity * np.float32(width / shape[1]), small.confidence)
 
 
@@ -180,41 +175,36 @@ def _centred(views: ReferenceViews, depth: DepthMap) -> DepthMap:
     down, right = views.lf.offset(views.reference)
     if not (down or right):
         return depth
-    disparity = view_disparity(depth.disparity, (-down, -right))
+    disparity = depth.seen_from((-down, -right))
     return DepthMap(disparity, warp_view(depth.confidence, (down, right), disparity), depth.final)
 
 
 def _enlarged(depth: DepthMap, shape: tuple[int, int]) -> DepthMap:
-    disparity, confidence = (
-        cv2.resize(m, shape[::-1]) for m in (depth.disparity, depth.confidence)
-    )
-    return DepthMap(disparity, confidence, final=False)
+    disparity = cv2.resize(depth.disparity, shape[::-1])
+    return DepthMap(disparity, cv2.resize(depth.confidence, shape[::-1]), final=False)
 
 
 def _fine_plans(
     views: ReferenceViews, coarse: DepthMap, far: float, near: float, device: torch.device
-) -> list[Plan]:
-    """The affordable plans, most precise first.
+) -> list[SweepPlan]:
+    """The plans within the budget of shears, most precise first.
 
     Each tries every shear of a narrow range; of a wide one, those the coarse map finds in a tile.
     """
     shape = views.lf.view_shape
-    sure = coarse.disparity[coarse.confidence > _SURE]
-    if sure.size:
-        low, high = np.percentile(sure, [0.05, 99.95]).tolist()
+    confident = coarse.disparity[coarse.confidence > _CONFIDENT]
+    if confident.size:
+        low, high = np.percentile(confident, [0.05, 99.95]).tolist()
         far, near = min(far, low), max(near, high)
-    rough = cv2.resize(
-        cv2.medianBlur(coarse.disparity, 3),
-        padded_shape(shape)[::-1],
-        interpolation=cv2.INTER_NEAREST,
-    )
+    rough = cv2.medianBlur(coarse.disparity, 3)
+    rough = cv2.resize(rough, padded_shape(shape)[::-1], interpolation=cv2.INTER_NEAREST)
 
-    def plan_for(star: Star) -> Plan:
-        shears = star.shears(far - star.shear_step / 4, near + star.shear_step / 4)
+    def plan_for(selection: ViewSelection) -> SweepPlan:
+        shears = selection.shears(far - selection.shear_step / 4, near + selection.shear_step / 4)
         if len(shears) <= _FEW_SHEARS:
-            return make_plan(star, shape, len(shears), lambda _: shears, device)
+            return make_plan(selection, shape, len(shears), lambda _: shears, device)
         most = min(len(shears), _MEAN_SHEARS)
-        return make_plan(star, shape, most, lambda window: shears_near(rough[window], star), device)
+        return make_plan(selection, shape, most, lambda w: shears_near(rough[w], selection), device)
 
-    plans = [plan_for(star) for star in views.stars]
+    plans = [plan_for(selection) for selection in views.selections]
     return [plan for plan in plans if plan.volume <= _MEAN_SHEARS * rough.size] or plans[-1:]

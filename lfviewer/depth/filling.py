@@ -4,31 +4,33 @@ import cv2
 import numpy as np
 from scipy.linalg import solveh_banded
 
-_DOUBTFUL, _BELIEVED = 0.55, 0.8
+_FILL_BELOW, _KEEP_ABOVE = 0.55, 0.8
 _EDGE_CONTRAST = 0.012
-_STIFFNESS = (4000.0, 400.0, 40.0)
+_SMOOTHNESS = (4000.0, 400.0, 40.0)
 
 
-def fill_doubts(disparity: np.ndarray, belief: np.ndarray, colour: np.ndarray) -> np.ndarray:
-    """`disparity`, with doubtful areas filled from believed ones without crossing colour edges."""
-    # Outlines are doubtful too, but they are thin, and the network places them best.
-    area_belief = cv2.medianBlur(cv2.medianBlur(belief, 5), 5)
-    kept = np.clip((area_belief - _DOUBTFUL) / (_BELIEVED - _DOUBTFUL), 0, 1)
+def fill_low_confidence(
+    disparity: np.ndarray, probability: np.ndarray, colour: np.ndarray
+) -> np.ndarray:
+    """`disparity`, with improbable areas inpainted from the rest, without crossing colour edges."""
+    # Occlusion edges are uncertain too, but they are thin, and the network places them best.
+    area_probability = cv2.medianBlur(cv2.medianBlur(probability, 5), 5)
+    kept = np.clip((area_probability - _FILL_BELOW) / (_KEEP_ABOVE - _FILL_BELOW), 0, 1)
     if kept.min() == 1 or kept.size == 1:
         return disparity
-    weight = np.minimum(belief, area_belief).astype(np.float64) ** 12
-    total, mass = _spread(
+    weight = np.minimum(probability, area_probability).astype(np.float64) ** 12
+    total, total_weight = _smoothed(
         np.stack([disparity * weight, weight]), cv2.GaussianBlur(colour, (3, 3), 0)
     )
-    return (disparity + (1 - kept) * (total / mass - disparity)).astype(np.float32)
+    return (disparity + (1 - kept) * (total / total_weight - disparity)).astype(np.float32)
 
 
-def _spread(planes: np.ndarray, colour: np.ndarray) -> np.ndarray:
+def _smoothed(planes: np.ndarray, colour: np.ndarray) -> np.ndarray:
     """The fast global smoother of Min et al. 2014: least squares along rows and columns in turn."""
     couplings = [_coupling(colour), _coupling(cv2.transpose(colour))]
-    for stiffness in _STIFFNESS:
+    for smoothness in _SMOOTHNESS:
         for coupling in couplings:
-            bands = np.stack([np.ones_like(coupling), -stiffness * coupling])
+            bands = np.stack([np.ones_like(coupling), -smoothness * coupling])
             bands[0] -= bands[1]
             bands[0, 1:] -= bands[1, :-1]
             flat = solveh_banded(bands, planes.reshape(2, -1).T, lower=True, check_finite=False)

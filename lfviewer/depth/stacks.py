@@ -1,35 +1,44 @@
-"""EPINET's four directional stacks of views, on any grid, sheared to many disparities."""
+"""EPINET's input on any grid: four stacks of views, matched in brightness and sheared."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import torch
 
+from lfviewer.geometry.range import steps_from
+from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.shifting import ShiftablePlane
 from lfviewer.geometry.tiles import Window
-from lfviewer.geometry.warping import Step
+from lfviewer.geometry.warping import Offset, Step, warp_view
+from lfviewer.lightfield import LightField
+from lfviewer.pixels import to_float, to_grey
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
-RUNGS = (-4, -3, -2, -1, 1, 2, 3, 4)
-SLOTS = [(rung * row, rung * col) for row, col in DIRECTIONS for rung in RUNGS]
+VIEW_STEPS = (-4, -3, -2, -1, 1, 2, 3, 4)
+"""How far from the reference the views of one direction lie."""
+SLOTS = [(step * row, step * col) for row, col in DIRECTIONS for step in VIEW_STEPS]
 """The network's 32 inputs, as views of a 9×9 grid."""
+
+_GAIN_CELLS = 6  # across the picture: vignetting is smooth
+_GAIN_TOLERANCE = 0.008  # smaller differences are as likely to come from rough disparity
 
 
 @dataclass(frozen=True)
-class Star:
-    """The view that fills each slot. `scale` is the number of view steps between two rungs."""
+class ViewSelection:
+    """The view that fills each slot. `scale` is the view steps between adjacent slots."""
 
     steps: tuple[Step, ...]
     scale: float
 
     @property
     def shear_step(self) -> float:
-        """The disparity between neighbouring shears: half a pixel for each rung."""
+        """The disparity between neighbouring shears: half a pixel from one slot to the next."""
         return 0.5 / self.scale
 
-    def bearings(self) -> np.ndarray:
+    def view_directions(self) -> np.ndarray:
         """(32, 3): the unit vector to each slot's view, and log2 of its distance ÷ the slot's."""
         steps = np.array(self.steps)
         ratio = np.abs(steps).max(1) / (self.scale * np.abs(SLOTS).max(1))
@@ -40,47 +49,114 @@ class Star:
         return list(range(math.floor(far / self.shear_step), math.ceil(near / self.shear_step) + 1))
 
 
-def choose_stars(steps: Collection[Step]) -> list[Star]:
-    """The stars that these views fill: from the most precise, to the one that searches furthest.
+def choose_selections(steps: Collection[Step]) -> list[ViewSelection]:
+    """Selections from these views: from the most precise, to the one that searches furthest.
 
     Scales are powers of two, which keeps a regular grid's shifts to whole and half pixels.
     """
-    rings = [max(abs(row), abs(col)) for row, col in steps]
-    largest = math.floor(math.log2(max(max(rings) / 3.5, min(rings))))
-    smallest = math.ceil(math.log2(min(rings) / 4))
-    return [choose_star(steps, 2.0**power) for power in range(largest, smallest - 1, -1)]
+    radii = [max(abs(row), abs(col)) for row, col in steps]
+    largest = math.floor(math.log2(max(max(radii) / 3.5, min(radii))))
+    smallest = math.ceil(math.log2(min(radii) / 4))
+    return [choose_selection(steps, 2.0**power) for power in range(largest, smallest - 1, -1)]
 
 
-def choose_star(steps: Collection[Step], scale: float) -> Star:
+def choose_selection(steps: Collection[Step], scale: float) -> ViewSelection:
     """Fill each slot with the nearest of `steps`: the right distance first, then the direction."""
     have, want = np.array(sorted(steps)), scale * np.array(SLOTS)[:, None]
-    ring_error = np.abs(np.abs(have).max(-1) - np.abs(want).max(-1))
+    radius_error = np.abs(np.abs(have).max(-1) - np.abs(want).max(-1))
     cosine = (have * want).sum(-1) / np.linalg.norm(have, axis=-1) / np.linalg.norm(want, axis=-1)
-    best = have[np.argmin(ring_error / scale + 2 * (1 - cosine), axis=1)]
-    return Star(tuple((row, col) for row, col in best.tolist()), scale)
+    best = have[np.argmin(radius_error / scale + 2 * (1 - cosine), axis=1)]
+    return ViewSelection(tuple((row, col) for row, col in best.tolist()), scale)
 
 
 class ShearedStacks:
-    """The grey `planes` of a star's views, the reference at (0, 0), for shears up to ± `reach`."""
+    """A selection's grey `planes`, with the reference at (0, 0), for shears up to ± `reach`."""
 
-    def __init__(self, planes: Mapping[Step, torch.Tensor], star: Star, reach: int) -> None:
-        self.star = star
+    def __init__(
+        self, planes: Mapping[Step, torch.Tensor], selection: ViewSelection, reach: int
+    ) -> None:
+        self.selection = selection
         self.reference = planes[0, 0]
-        self._planes = {
-            step: ShiftablePlane(planes[step], step, reach * star.shear_step)
-            for step in set(star.steps)
+        shiftable = {
+            step: ShiftablePlane(planes[step], step, reach * selection.shear_step)
+            for step in set(selection.steps)
         }
-        self.bearings = self.reference.new_tensor(star.bearings())
+        self._slots = [shiftable[step] for step in selection.steps]
+        self.view_directions = self.reference.new_tensor(selection.view_directions())
 
     def volume(self, shears: Sequence[int], window: Window, dtype: torch.dtype) -> torch.Tensor:
-        """(shears, 32, height, width): each slot's view at each shear, less the reference.
+        """The cost volume, (shears, 32, height, width): each sheared view less the reference.
 
         Differences are small, so half precision holds them.
         """
         reference = self.reference[window]
         volume = reference.new_empty(len(shears), len(SLOTS), *reference.shape, dtype=dtype)
         for index, shear in enumerate(shears):
-            disparity = shear * self.star.shear_step
-            aligned = [self._planes[step].aligned(disparity, window) for step in self.star.steps]
+            disparity = shear * self.selection.shear_step
+            aligned = [plane.aligned(disparity, window) for plane in self._slots]
             volume[index] = torch.stack(aligned).sub_(reference)
         return volume
+
+
+class ReferenceViews:
+    """A light field as seen from its reference: the centre, or the valid view nearest to it."""
+
+    def __init__(self, lf: LightField) -> None:
+        self.lf = lf
+        self.reference = lf.reference_view
+        self.selections = choose_selections(steps_from(lf, self.reference))
+        self._small_grey: dict[tuple[Step, tuple[int, ...]], np.ndarray] = {}
+
+    def _view(self, step: Step) -> np.ndarray:
+        return self.lf.views[self.reference[0] + step[0], self.reference[1] + step[1]]
+
+    def _grey_view(self, step: Step, shape: tuple[int, ...]) -> np.ndarray:
+        if shape == self.lf.view_shape:
+            return to_grey(self._view(step))
+        if (step, shape) not in self._small_grey:
+            self._small_grey[step, shape] = to_grey(resize(self._view(step), shape))
+        return self._small_grey[step, shape]
+
+    def fingerprint(self) -> list[np.ndarray]:
+        """Every view that a selection may read."""
+        steps = {(0, 0)}.union(*(selection.steps for selection in self.selections))
+        return [self._view(step) for step in sorted(steps)]
+
+    def colour(self, shape: tuple[int, int]) -> np.ndarray:
+        return to_float(resize(self._view((0, 0)), shape)).transpose(2, 0, 1).copy()
+
+    def grey(self, selection: ViewSelection, shape: tuple[int, ...]) -> dict[Step, np.ndarray]:
+        """The selection's views and the reference, at `shape`."""
+        return {step: self._grey_view(step, shape) for step in {(0, 0), *selection.steps}}
+
+    def brightness_matched(
+        self, selection: ViewSelection, shape: tuple[int, int], rough: np.ndarray
+    ) -> dict[Step, np.ndarray]:
+        """Those grey views with the reference's brightness. A small, `rough` map aligns them."""
+        small = self.grey(selection, rough.shape)
+        planes = dict(small) if shape == rough.shape else self.grey(selection, shape)
+        disparity = rough * (rough.shape[1] / self.lf.view_shape[1])
+        for step in set(selection.steps):
+            gain = _gain_map(small[step], step, small[0, 0], disparity)
+            if (gain != 1).any():
+                planes[step] = planes[step] * cv2.resize(gain, shape[::-1])
+        return planes
+
+
+def _gain_map(
+    view: np.ndarray, offset: Offset, reference: np.ndarray, disparity: np.ndarray
+) -> np.ndarray:
+    """A small, smooth map of what to multiply the grey `view` by to match `reference`."""
+    dark = 0.01
+    ratio = np.log((reference + dark) / (warp_view(view, offset, disparity) + dark))
+    overall = float(np.median(ratio[::2, ::2]))
+    ratio -= overall
+    # A robust weight, since occluded and mismatched pixels are outliers.
+    weight = (reference + dark) / (1 + (ratio / 0.08) ** 2) ** 2
+
+    def pooled(values: np.ndarray) -> np.ndarray:
+        cells = cv2.resize(values, (_GAIN_CELLS, _GAIN_CELLS), interpolation=cv2.INTER_AREA)
+        return cv2.GaussianBlur(cells, (3, 3), 0.7)
+
+    gain = overall + pooled(weight * ratio) / (pooled(weight) + 1e-9)
+    return np.exp(gain * np.clip(np.abs(gain).max() / _GAIN_TOLERANCE - 1, 0, 1))

@@ -8,23 +8,25 @@ import torch
 import torch.nn.functional as fn
 from torch import Tensor
 
-from lfviewer.depth.epinet import SIZE_MULTIPLE, Answer, Epinet, read_verdict
-from lfviewer.depth.stacks import ShearedStacks, Star
+from lfviewer.depth.epinet import SIZE_MULTIPLE, Epinet, Prediction, PublishedEpinet, predict
+from lfviewer.depth.stacks import ReferenceViews, ShearedStacks, ViewSelection
 from lfviewer.devices import fast_dtype
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.tiles import Tile, Window, cover
 from lfviewer.geometry.warping import Step
 from lfviewer.jobs import Job, Progress
 
-# Pixels times shears in one pass, which bounds memory.
+# The cost volume of one pass, in pixels times shears, which bounds memory.
 _VOLUME = {"cuda": 2**23}
 _DEFAULT_VOLUME = 2**19
+_PUBLISHED_TILE_PIXELS = 550**2
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     """The tiles of a picture, each with its shears."""
 
-    star: Star
+    selection: ViewSelection
     tiles: list[tuple[Tile, list[int]]]
 
     @property
@@ -37,21 +39,21 @@ def padded_shape(shape: tuple[int, ...]) -> tuple[int, int]:
 
 
 def make_plan(
-    star: Star,
+    selection: ViewSelection,
     shape: tuple[int, ...],
     most_shears: int,
     shears_of: Callable[[Window], list[int]],
     device: torch.device,
-) -> Plan:
+) -> SweepPlan:
     pixels = _VOLUME.get(device.type, _DEFAULT_VOLUME) // most_shears
     tiles = cover(padded_shape(shape), pixels, SIZE_MULTIPLE)
-    return Plan(star, [(tile, shears_of(tile.window)) for tile in tiles])
+    return SweepPlan(selection, [(tile, shears_of(tile.window)) for tile in tiles])
 
 
 def sweep_job(
-    model: Epinet, planes: Mapping[Step, Tensor], colour: Tensor, plan: Plan
-) -> Job[Answer]:
-    """The reference view's answer, from grey `planes` and its (3, H, W) colours."""
+    model: Epinet, planes: Mapping[Step, Tensor], colour: Tensor, plan: SweepPlan
+) -> Job[Prediction]:
+    """The reference view's prediction, from grey `planes` and its (3, H, W) colours."""
     height, width = colour.shape[1:]
     shape = padded_shape(colour.shape)
     padding = (0, shape[1] - width, 0, shape[0] - height)
@@ -59,31 +61,48 @@ def sweep_job(
         colour = fn.pad(colour, padding, mode="replicate")
         planes = {s: fn.pad(p[None], padding, mode="replicate")[0] for s, p in planes.items()}
     reach = max(abs(shear) for _, shears in plan.tiles for shear in shears)
-    stacks = ShearedStacks(planes, plan.star, reach)
+    stacks = ShearedStacks(planes, plan.selection, reach)
     dtype = fast_dtype(colour.device)
-    disparity, chances, total = (colour.new_zeros(*n, *shape) for n in ((), (2,), ()))
+    disparity, certainty, total = (colour.new_zeros(*n, *shape) for n in ((), (2,), ()))
     for done, (tile, shears) in enumerate(plan.tiles, 1):
-        volume = stacks.volume(shears, tile.window, dtype)
+        volume, guide = stacks.volume(shears, tile.window, dtype), colour[:, *tile.window]
         with torch.autocast(colour.device.type, dtype, enabled=dtype != torch.float32):
-            verdict = model(volume[None], colour[None, :, *tile.window], stacks.bearings[None])
-        answer = read_verdict(verdict, colour.new_tensor([shears]))
+            logits = model(volume[None], guide[None], stacks.view_directions[None])
+        prediction = predict(logits, colour.new_tensor([shears]))
         weight = torch.from_numpy(tile.weight()).to(colour.device)
-        _merge(disparity[tile.window], total[tile.window], answer.disparity[0], weight)
-        chances[:, *tile.window] += torch.cat([answer.belief, answer.confidence]).detach() * weight
+        _merge(disparity[tile.window], total[tile.window], prediction.disparity[0], weight)
+        certainty[:, *tile.window] += torch.cat(prediction[1:]).detach() * weight
         total[tile.window] += weight
         yield Progress("Estimating depth", done / len(plan.tiles))
-    disparity = disparity * plan.star.shear_step
-    return Answer(disparity[:height, :width], *(chances / total)[:, :height, :width])
+    disparity = disparity * plan.selection.shear_step
+    return Prediction(disparity[:height, :width], *(certainty / total)[:, :height, :width])
 
 
-def _merge(merged: Tensor, merged_weight: Tensor, answer: Tensor, weight: Tensor) -> None:
-    """Blend `answer` in. Where the two lie on different surfaces, the weightier one stands."""
+def _merge(merged: Tensor, merged_weight: Tensor, prediction: Tensor, weight: Tensor) -> None:
+    """Blend `prediction` in. Where the two lie on different surfaces, the heavier weight wins."""
     share = weight / (merged_weight + weight).clamp(min=1e-9)
-    change = answer - merged
+    change = prediction - merged
     merged += change * torch.where(change.abs() < 1, share, share.round())
 
 
-def shears_near(values: np.ndarray, star: Star) -> list[int]:
+def shears_near(values: np.ndarray, selection: ViewSelection) -> list[int]:
     """The shears that bracket `values`, with one to spare on each side."""
-    below = np.unique(np.floor(values / star.shear_step)).astype(int)
+    below = np.unique(np.floor(values / selection.shear_step)).astype(int)
     return np.unique(below[:, None] + np.arange(-1, 3)).tolist()
+
+
+def published_job(
+    model: PublishedEpinet, views: ReferenceViews, device: torch.device
+) -> Job[DepthMap]:
+    """The reference view's disparity by the paper's network, which gives no confidence."""
+    selection, shape = views.selections[0], views.lf.view_shape
+    planes = views.grey(selection, shape)
+    stack = torch.from_numpy(np.stack([planes[s] for s in (*selection.steps, (0, 0))])).to(device)
+    stack = fn.pad(stack, (model.BORDER,) * 4, mode="replicate")[None]
+    disparity, tiles = stack.new_empty(shape), cover(stack.shape[2:], _PUBLISHED_TILE_PIXELS)
+    for done, tile in enumerate(tiles):
+        yield Progress("Estimating depth", done / len(tiles))
+        # Tiles overlap by more than the two borders that the network drops, so none need blending.
+        inner = tuple(slice(span.start, span.stop - 2 * model.BORDER) for span in tile.window)
+        disparity[inner] = model(stack[:, :-1, *tile.window], stack[:, -1:, *tile.window])[0]
+    return DepthMap(disparity.cpu().numpy() / selection.scale)

@@ -16,11 +16,9 @@ from lfviewer.focus.aperture import (
     viewpoint_limits,
 )
 from lfviewer.focus.camera import Camera
-from lfviewer.focus.infill import compose
-from lfviewer.focus.pinhole import Sharp, pinhole
-from lfviewer.focus.rays import BANDING_STARTS, trace_layers
+from lfviewer.focus.pinhole import PinholeView, Surfaces, pinhole
+from lfviewer.focus.rays import BANDING_STARTS, compose, trace_layers
 from lfviewer.focus.shift_sum import shifted_mean
-from lfviewer.focus.surfaces import Surfaces
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import linear_to_srgb, srgb_to_linear
@@ -45,22 +43,21 @@ class AllViews:
     def render(self, camera: Camera, preview: bool = False) -> np.ndarray:
         """float32 (height, width, 3) sRGB in 0..1. A `preview` may be smaller."""
         camera = self._within_grid(camera)
-        openness = self._openness(camera)
-        if openness == 0:
-            picture = self._sharp(
-                camera, self._shape(_PREVIEW_PINHOLE_PIXELS if preview else np.inf)
-            ).picture
+        share = self._aperture_share(camera)
+        if share == 0:
+            shape = self._shape(_PREVIEW_PINHOLE_PIXELS if preview else np.inf)
+            picture = self._sharp(camera, shape).picture
         else:
             picture = self._through_aperture(camera, preview)
-        if 0 < openness < 1:
+        if 0 < share < 1:
             sharp = self._sharp(camera, picture.shape[:2]).picture
-            picture = cv2.addWeighted(picture, openness, sharp, 1 - openness, 0)
+            picture = cv2.addWeighted(picture, share, sharp, 1 - share, 0)
         return picture.clip(0, 1, out=picture)
 
     def views_used(self, camera: Camera) -> np.ndarray:
         """(rows, cols) mask of the views that show in the picture."""
         camera = self._within_grid(camera)
-        if self._openness(camera):
+        if self._aperture_share(camera):
             return self._aperture(camera) > 0
         return pinhole_weights(self.lf, camera.viewpoint) > 0
 
@@ -69,14 +66,14 @@ class AllViews:
         camera = self._within_grid(camera)
         row, col = np.add(self.lf.centre, camera.viewpoint).tolist()
         on_a_view = row % 1 == 0 and col % 1 == 0 and bool(self.lf.valid[int(row), int(col)])
-        openness = self._openness(camera)
-        return (openness < 1 and not on_a_view) or (openness > 0 and camera.depth_of_field > 0)
+        share = self._aperture_share(camera)
+        return (share < 1 and not on_a_view) or (share > 0 and camera.depth_of_field > 0)
 
     def would_band(self, camera: Camera, far: float, near: float) -> bool:
         """Whether a scene between two disparities is defocused enough to need filling in."""
         tilt = abs(camera.tilt[0]) + abs(camera.tilt[1])
         defocus = max(near - camera.focus, camera.focus - far) + tilt
-        return self._openness(camera) > 0 and defocus * self._pitch > _BANDING_SHOWS
+        return self._aperture_share(camera) > 0 and defocus * self._pitch > _BANDING_SHOWS
 
     @cached_property
     def _packed(self) -> LightField:
@@ -87,8 +84,8 @@ class AllViews:
         row, col = np.clip(camera.viewpoint, *viewpoint_limits(self.lf)).tolist()
         return replace(camera, viewpoint=(row, col))
 
-    def _openness(self, camera: Camera) -> float:
-        """An opening narrower than the views' pitch is a blend of that one and a pinhole."""
+    def _aperture_share(self, camera: Camera) -> float:
+        """An aperture narrower than the views' pitch is a blend of that one and a pinhole."""
         if camera.all_in_focus or not self._reach:
             return 0.0
         return min(1.0, camera.aperture * max(1.0, self._reach / self._pitch))
@@ -99,7 +96,7 @@ class AllViews:
         shrink = max(1, ceil(sqrt(height * width / most_pixels)))
         return max(1, height // shrink), max(1, width // shrink)
 
-    def _sharp(self, camera: Camera, shape: tuple[int, int]) -> Sharp:
+    def _sharp(self, camera: Camera, shape: tuple[int, int]) -> PinholeView:
         return pinhole(self.lf, camera, self._surfaces, shape)
 
     def _aperture(self, camera: Camera) -> np.ndarray:
@@ -133,7 +130,7 @@ class AllViews:
     ) -> np.ndarray:
         sharp = self._sharp(camera, shape) if self._surfaces and camera.depth_of_field else None
         if sharp and camera.linear_light:
-            sharp = Sharp(srgb_to_linear(sharp.picture), sharp.disparity)
+            sharp = PinholeView(srgb_to_linear(sharp.picture), sharp.disparity)
         layers = trace_layers(self._packed, camera, weights, pitch, shape, self._surfaces, sharp)
         rows, cols = np.nonzero(weights)
         shrink = self.lf.view_shape[1] / shape[1]

@@ -1,8 +1,9 @@
-"""Refocusing a light field with RefocusNet, frame after frame. Free of Qt."""
+"""Refocusing a light field with RefocusNet, with the weights that suit its views and noise."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 import torch.nn.functional as fn
@@ -10,14 +11,21 @@ from torch import Tensor
 
 from lfviewer.devices import pick_device
 from lfviewer.errors import InputError
-from lfviewer.focus.cells import CELL
-from lfviewer.focus.layouts import choose_layout
-from lfviewer.focus.noise import noise_level
-from lfviewer.focus.refocusnet import RefocusNet, describe_shot
+from lfviewer.focus.patterns import choose_pattern
+from lfviewer.focus.refocusnet import CELL, RefocusNet, make_conditions
+from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.shifting import BilinearStack
+from lfviewer.geometry.warping import Offset, shift_view
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_float
 from lfviewer.weights import load_weights, shipped_weights
+
+_NOISE_BLOCK = 16
+_NOISE_CROP = 512
+_SEARCH_PX = 24
+_FLAT_PERCENT = 30
+_NOISY = 0.02  # below it, the network for clean views does better
+_FLAT_BIAS = 0.92  # what that percentile measures on pure noise
 
 
 class NetworkRenderer:
@@ -29,21 +37,20 @@ class NetworkRenderer:
         device: torch.device | str | None = None,
         weights: str | Path | None = None,
     ) -> None:
-        layout = choose_layout(lf)
-        if layout is None:
+        pattern = choose_pattern(lf)
+        if pattern is None:
             raise InputError("RefocusNet has no weights for this arrangement of views")
-        self.layout, self.views = layout, list(layout.views)
+        self.pattern, self.views = pattern, list(pattern.views)
         self.device = pick_device(device)
         pictures = [lf.views[view] for view in self.views]
         across = min(2, len(pictures) - 1)  # in every pattern, in line with the first view
         apart = np.subtract(self.views[across], self.views[0]).tolist()
-        self.noise = noise_level(pictures[0], pictures[across], apart)
+        self.noise = _noise_level(pictures[0], pictures[across], apart)
         self._offsets = [lf.offset(view) for view in self.views]
-        self._aperture = np.argwhere(lf.disc(layout.radius)) - lf.centre
+        self._aperture = np.argwhere(lf.disc(pattern.radius)) - lf.centre
         self._model = RefocusNet(len(self.views))
-        name = f"refocusnet-{layout.name}" + "-noisy" * (
-            layout.name == "rhombus" and self.noise > 0
-        )
+        denoises = pattern.name == "rhombus" and self.noise > 0
+        name = f"refocusnet-{pattern.name}{'-noisy' if denoises else ''}"
         load_weights(self._model, Path(weights) if weights else shipped_weights(name))
         self._model.to(self.device).requires_grad_(False)
         planar = np.stack([to_float(picture.transpose(2, 0, 1)) for picture in pictures])
@@ -60,9 +67,11 @@ class NetworkRenderer:
             pictures = fn.avg_pool2d(self._pictures, shrink) if shrink > 1 else self._pictures
             self._passes[shrink] = _Pass(self._model, pictures, self._offsets)
         focus /= shrink
-        stretch = 2 * self.layout.spacing / self.layout.radius
-        shot = describe_shot(focus, self._offsets, self._aperture, stretch, self.noise / shrink)
-        return self._passes[shrink].run(focus, shot).cpu().numpy()
+        stretch = 2 * self.pattern.spacing / self.pattern.radius
+        conditions = make_conditions(
+            focus, self._offsets, self._aperture, stretch, self.noise / shrink
+        )
+        return self._passes[shrink].run(focus, conditions).cpu().numpy()
 
 
 class _Pass:
@@ -103,3 +112,43 @@ def _captured(infer: Callable[[], Tensor], device: torch.device) -> Callable[[],
         return picture
 
     return replay
+
+
+def _noise_level(first: np.ndarray, second: np.ndarray, offset: Offset) -> float:
+    """The deviation, of 0..1, of the pixel noise in two views `offset` apart; 0 if slight.
+
+    Each block of the picture bounds it twice: by its finest detail, and by how much of that the
+    other view does not share. A low percentile of the blocks is taken.
+    """
+    top, left = (max(0, (side - _NOISE_CROP) // 2) for side in first.shape[:2])
+    middle = np.s_[top : top + _NOISE_CROP, left : left + _NOISE_CROP]
+    picture = to_float(first[middle])
+    detail, other = _finest_detail(picture), _finest_detail(to_float(second[middle]))
+    power = _block_means(detail * detail)
+    # Clipping hides the noise near black and white.
+    room = 0.5 - np.abs(_block_means(picture) - 0.5)
+    unclipped = room >= min(0.12, np.median(room))
+
+    def deviation(powers: np.ndarray) -> float:
+        return float(np.sqrt(np.percentile(powers[unclipped], _FLAT_PERCENT))) / _FLAT_BIAS
+
+    if deviation(power) < _NOISY:
+        return 0.0
+    longest = max(map(abs, offset))
+    unshared = np.full(power.shape[:2], np.inf)
+    for pixels in range(-_SEARCH_PX, _SEARCH_PX + 1):
+        rest = detail - shift_view(other, offset, pixels / longest, cv2.INTER_NEAREST)
+        unshared = np.minimum(unshared, _block_means(rest * rest).mean(2) / 2)
+    # The least of many noisy figures runs low, so it counts only where it is far lower.
+    level = deviation(np.minimum(power, 2 * unshared[..., None]))
+    return level if level >= _NOISY else 0.0
+
+
+def _finest_detail(picture: np.ndarray) -> np.ndarray:
+    """Edges and shading cancel in this filter, and white noise keeps its strength."""
+    second_difference = np.array([1, -2, 1], np.float32) / np.sqrt(6)
+    return cv2.sepFilter2D(picture, -1, second_difference, second_difference)
+
+
+def _block_means(picture: np.ndarray) -> np.ndarray:
+    return resize(picture, tuple(max(1, side // _NOISE_BLOCK) for side in picture.shape[:2]))

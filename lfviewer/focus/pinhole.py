@@ -1,5 +1,6 @@
-"""The sharp picture from any viewpoint, between views too."""
+"""The scene from any viewpoint: each view's z-buffer, and the sharp picture between views."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
@@ -7,18 +8,58 @@ import numpy as np
 
 from lfviewer.focus.aperture import pinhole_weights
 from lfviewer.focus.camera import Camera
-from lfviewer.focus.surfaces import Surfaces
+from lfviewer.geometry.depth_map import DepthMap
+from lfviewer.geometry.resampling import resize, resize_map
 from lfviewer.geometry.visibility import view_disparity
-from lfviewer.geometry.warping import displacement, positions
+from lfviewer.geometry.warping import displacement, positions, sample
+from lfviewer.kernels import kernel
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_float
 
-# How far to trust a view's pixel. All stay well above the 1e-5 that blendLinear adds to them.
-_SEEN, _HIDDEN, _OUT_OF_FRAME = 1e18, 2e16, 1e12
+_LONGEST_SIDE = 384
+_LEVELS = 255
+
+_OCCLUDED_WEIGHT = 0.02  # not 0, since a disocclusion may be hidden from every nearby view
 _CENTRE_WEIGHT = 1e-4
 
 
-class Sharp(NamedTuple):
+class Surfaces:
+    """A z-buffer for each view, small and of 8 bits so that all of them fit in memory.
+
+    A view's pixel (y, x) shows disparity `far + step·levels[row, col, y/scale, x/scale]`.
+    """
+
+    def __init__(self, lf: LightField, depth: DepthMap) -> None:
+        self.disparity = depth.disparity
+        self.far, self.near = depth.span
+        self.step = max(self.near - self.far, 1e-3) / _LEVELS
+        self.scale = max(2, -(-max(lf.view_shape) // _LONGEST_SIDE))
+        # Each cell takes its nearest surface, so that an outline stays with its object.
+        cell = np.ones((self.scale + 2,) * 2, np.uint8)
+        nearest = cv2.dilate(self.disparity, cell, anchor=(1, 1))[:: self.scale, :: self.scale]
+        self._small = nearest.clip(self.far, self.near) / self.scale
+        self._lf = lf
+        self._levels = np.zeros((*lf.grid, *self._small.shape), np.uint8)
+        self._ready = np.zeros(lf.grid, bool)
+
+    def levels(self, wanted: Iterable[ViewIndex]) -> np.ndarray:
+        """All views' maps, of which at least the `wanted` ones are filled in."""
+        for row, col in wanted:
+            if not self._ready[row, col]:
+                seen = view_disparity(self._small, self._lf.offset((row, col))) * self.scale
+                self._levels[row, col] = np.rint((seen - self.far) / self.step).clip(0, _LEVELS)
+                self._ready[row, col] = True
+        return self._levels
+
+    def disparity_at(self, view: ViewIndex, y: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """The disparity that `view` shows at each of these float32 places."""
+        rows, cols = ((place + 0.5) / self.scale - 0.5 for place in (y, x))
+        levels = self.levels([view])[view]
+        level = sample(levels, rows, cols, cv2.INTER_NEAREST)
+        return np.float32(self.far) + np.float32(self.step) * level
+
+
+class PinholeView(NamedTuple):
     picture: np.ndarray
     """float32 sRGB."""
     disparity: np.ndarray
@@ -26,24 +67,23 @@ class Sharp(NamedTuple):
 
 def pinhole(
     lf: LightField, camera: Camera, surfaces: Surfaces | None, shape: tuple[int, int]
-) -> Sharp:
+) -> PinholeView:
     """Blend the views around the viewpoint into a picture of `shape`, each warped by depth.
 
     It is framed so that points at the focus lie where the centre view has them.
     """
     seen = _seen_disparity(lf, camera, surfaces, shape)
     if not any(camera.viewpoint) and lf.valid[lf.centre]:
-        centre = cv2.resize(lf.views[lf.centre], shape[::-1], interpolation=cv2.INTER_AREA)
-        return Sharp(to_float(centre), seen)
+        return PinholeView(to_float(resize(lf.views[lf.centre], shape)), seen)
     weights = pinhole_weights(lf, camera.viewpoint)
     # That framing uncovers a margin, which the centre may see.
     weights[lf.reference_view] += _CENTRE_WEIGHT
-    picture, counted = np.zeros((*shape, 3), np.float32), np.zeros(shape, np.float32)
+    picture, total = np.zeros((*shape, 3), np.float32), np.zeros(shape, np.float32)
+    covered, white = np.zeros(shape, bool), np.float32(np.iinfo(lf.views.dtype).max)
     for row, col in np.argwhere(weights).tolist():
-        warped, trust = _warped(lf, (row, col), weights[row, col], camera, seen, surfaces)
-        cv2.blendLinear(picture, warped, counted, trust, dst=picture)
-        counted += trust
-    return Sharp(picture, seen)
+        warped, weight, outside = _warped(lf, (row, col), weights[row, col], camera, seen, surfaces)
+        _blend_in(picture, total, covered, warped, white, weight, outside)
+    return PinholeView(picture, seen)
 
 
 def _seen_disparity(
@@ -51,7 +91,7 @@ def _seen_disparity(
 ) -> np.ndarray:
     if surfaces is None:
         return np.full(shape, camera.focus, np.float32)
-    disparity = cv2.resize(surfaces.disparity, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    disparity = resize_map(surfaces.disparity, shape)
     if not any(camera.viewpoint):
         return disparity
     focus, shrink = np.float32(camera.focus), lf.view_shape[1] / shape[1]
@@ -65,20 +105,43 @@ def _warped(
     camera: Camera,
     seen: np.ndarray,
     surfaces: Surfaces | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """One view as the viewpoint would see it, and how far to trust each of its pixels."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One view warped to the viewpoint, its pixels' weights, and how far outside it each lies."""
     (height, width), offset = lf.view_shape, lf.offset(view)
     apart = offset[0] - camera.viewpoint[0], offset[1] - camera.viewpoint[1]
     shrink_y, shrink_x = height / seen.shape[0], width / seen.shape[1]
     y, x = positions(seen, (apart[0] / shrink_y, apart[1] / shrink_x))
     down, across = displacement(camera.focus, camera.viewpoint)
     y, x = y * shrink_y + (down + (shrink_y - 1) / 2), x * shrink_x + (across + (shrink_x - 1) / 2)
-    warped = cv2.remap(lf.views[view], x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
-    trust = np.full(seen.shape, weight * _SEEN, np.float32)
+    weights = np.full(seen.shape, weight, np.float32)
     if surfaces:
-        trust[(surfaces.met(view, y, x) - seen) * float(np.hypot(*apart)) > 1] = weight * _HIDDEN
-    # Where no view reaches, the one that comes closest is mirrored outwards.
-    overshoot = np.maximum(abs(y - height / 2) - height / 2, abs(x - width / 2) - width / 2)
-    outside = overshoot > 1
-    trust[outside] = _OUT_OF_FRAME / overshoot[outside] ** 3
-    return to_float(warped), trust
+        occluded = (surfaces.disparity_at(view, y, x) - seen) * float(np.hypot(*apart)) > 1
+        weights[occluded] *= _OCCLUDED_WEIGHT
+    outside = np.maximum(abs(y - height / 2) - height / 2, abs(x - width / 2) - width / 2)
+    return sample(lf.views[view], y, x, border=cv2.BORDER_REFLECT), weights, outside
+
+
+@kernel
+def _blend_in(
+    mean: np.ndarray,
+    total: np.ndarray,
+    covered: np.ndarray,
+    view: np.ndarray,
+    white: np.float32,
+    weights: np.ndarray,
+    outside: np.ndarray,
+) -> None:
+    """Add `view` to a running weighted `mean`, in which pixels within their frame have priority.
+
+    Where no view has `covered` a pixel, mirrored borders fill it, the closest counting most.
+    """
+    for i, j in np.ndindex(*total.shape):
+        in_frame = outside[i, j] <= 1
+        if in_frame and not covered[i, j]:
+            covered[i, j], total[i, j] = True, 0
+        if in_frame or not covered[i, j]:
+            weight = weights[i, j] if in_frame else outside[i, j] ** np.float32(-3)
+            total[i, j] += weight
+            share = weight / total[i, j]
+            for channel in range(3):
+                mean[i, j, channel] += share * (view[i, j, channel] / white - mean[i, j, channel])

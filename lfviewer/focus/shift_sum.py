@@ -4,20 +4,23 @@ The views of one grid column share their sideways shift, so it is made once, on 
 Indices are unsigned, since numba's check for negative ones would stop the loops vectorising.
 """
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from lfviewer.focus.sampling import bracket, light_table, pixel_rows
 from lfviewer.geometry.warping import displacement
 from lfviewer.kernels import kernel, parallel_rows
 from lfviewer.lightfield import LightField
+from lfviewer.pixels import srgb_to_linear, to_float
 
 # Lines added in one pass. Fewer would spend the time on reading and writing the sum.
 _FUSED = 6
 # Away from the top and bottom, this many rows are read as one line, which streams faster.
 _BLOCK = 8
+
+# A ray that misses its view counts only where no other ray is left, so borders never darken.
+MISS_WEIGHT = np.float32(1e-7)
 
 
 def shifted_mean(lf: LightField, weights: np.ndarray, focus: float, linear: bool) -> np.ndarray:
@@ -48,10 +51,8 @@ def _mean_rows(
 ) -> None:
     rows, cols, height, length = views.shape
     stored = views.reshape(-1)
-    sums, counted = (
-        np.zeros(_BLOCK * length, np.float32),
-        np.empty((_BLOCK, length // 3), np.float32),
-    )
+    sums = np.zeros(_BLOCK * length, np.float32)
+    counted = np.empty((_BLOCK, length // 3), np.float32)
     starts, shares = np.zeros(2 * rows + _FUSED, np.uint64), np.zeros(2 * rows + _FUSED, np.float32)
     margin, y = max(abs(down[0]), abs(down[-1])) + 1, top
     while y < bottom:
@@ -151,3 +152,26 @@ def _add_shifted(
             counted[x] += presence * weight
             for channel in range(3):
                 total[3 * x + channel] += presence * column[3 * edge + channel]
+
+
+def pixel_rows(lf: LightField) -> np.ndarray:
+    """Contiguous views as (rows, cols, height, 3·width), which loops read as flat rows."""
+    return lf.views.reshape(*lf.views.shape[:3], -1)
+
+
+@cache
+def light_table(dtype: np.dtype, linear: bool) -> np.ndarray:
+    """The float32 value in 0..1 of every stored one, in sRGB or in linear light."""
+    encoded = to_float(np.arange(np.iinfo(dtype).max + 1, dtype=dtype))
+    return srgb_to_linear(encoded) if linear else encoded
+
+
+@kernel
+def bracket(place: np.float32, size: int) -> tuple[np.uint32, np.uint32, np.float32, np.float32]:
+    """The pixels on each side of `place`, the second's share, and how far in frame it lies."""
+    last = np.float32(size - 1)
+    inside = min(max(place, np.float32(0)), last)
+    before = np.floor(inside)
+    after = min(before + np.float32(1), last)
+    presence = max(np.float32(1) - abs(place - inside), MISS_WEIGHT)
+    return np.uint32(before), np.uint32(after), inside - before, presence

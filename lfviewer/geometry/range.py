@@ -5,13 +5,14 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.warping import Step, shift_view
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_grey
 
 _SEARCH_PX = 28  # per view step, or...
 _SEARCH_SHARE = 0.06  # ...this share of the picture's longer side, if that is more
-_STRAY_PERCENT = 0.4
+_OUTLIER_PERCENT = 0.4
 
 
 def steps_from(lf: LightField, reference: ViewIndex) -> list[Step]:
@@ -23,7 +24,7 @@ def steps_from(lf: LightField, reference: ViewIndex) -> list[Step]:
 def disparity_range(lf: LightField) -> tuple[float, float]:
     """(far, near): the disparities between which nearly all of the scene lies.
 
-    Neighbouring views are swept widely in thumbnails, then farther views over what that found.
+    A wide plane sweep of neighbouring views' thumbnails is refined with farther views.
     """
     reference = lf.reference_view
     steps = steps_from(lf, reference)
@@ -46,7 +47,7 @@ def disparity_range(lf: LightField) -> tuple[float, float]:
         found = _matches(details, labels / shrink) * shrink
         if not found.size:
             return 0.0, 0.0, spacing
-        low, high = np.percentile(found, [_STRAY_PERCENT, 100 - _STRAY_PERCENT]).tolist()
+        low, high = np.percentile(found, [_OUTLIER_PERCENT, 100 - _OUTLIER_PERCENT]).tolist()
         return low, high, spacing
 
     closest = min(max(map(abs, step)) for step in steps)
@@ -60,14 +61,13 @@ def disparity_range(lf: LightField) -> tuple[float, float]:
 
 def _detail(view: np.ndarray, shrink: int) -> np.ndarray:
     """A small grey copy that vignetting and exposure leave unchanged."""
-    size = max(1, view.shape[1] // shrink), max(1, view.shape[0] // shrink)
-    grey = to_grey(cv2.resize(view, size, interpolation=cv2.INTER_AREA))
+    grey = to_grey(resize(view, (max(1, view.shape[0] // shrink), max(1, view.shape[1] // shrink))))
     grey = np.log(cv2.GaussianBlur(grey, (0, 0), 0.7) + 0.05)
     return grey - cv2.blur(grey, (9, 9))
 
 
 def _matches(details: Mapping[Step, np.ndarray], labels: np.ndarray) -> np.ndarray:
-    """The disparities of the pixels that match one of the evenly spaced `labels` beyond doubt."""
+    """The disparities of the pixels that match one of the evenly spaced `labels` unambiguously."""
     reference = details[0, 0]
     costs = np.zeros((len(labels), *reference.shape), np.float32)
     for cost, label in zip(costs, labels.tolist(), strict=True):
@@ -79,7 +79,7 @@ def _matches(details: Mapping[Step, np.ndarray], labels: np.ndarray) -> np.ndarr
     before, least, after = (np.take_along_axis(costs, best + k, 0)[0] for k in (-1, 0, 1))
     for k in range(-2, 3):
         np.put_along_axis(costs, (best + k).clip(0, len(labels) - 1), np.inf, 0)
-    # The tip of the V through the three lowest costs.
+    # Sub-pixel refinement: the tip of a V through the lowest cost and its neighbours.
     tip = (before - after) / (2 * (np.maximum(before, after) - least) + 1e-9)
     index = best[0] + tip.clip(-1, 1)
     sure = (least < 0.6 * costs.min(0)) & (least < np.minimum(before, after))

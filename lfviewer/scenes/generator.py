@@ -1,4 +1,4 @@
-"""Random scenes: walls, solids, drapes, foliage and wires, from richly textured to bare."""
+"""Random scenes: walls, solids, drapes, foliage and wires, from richly textured to plain."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,7 @@ import numpy as np
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_integer
 from lfviewer.scenes import shapes, textures
-from lfviewer.scenes.lighting import Lamp
-from lfviewer.scenes.stage import Rig, Stage, Surface
+from lfviewer.scenes.rasteriser import Lamp, LitScene, Rig, Surface
 
 Generator = np.random.Generator
 
@@ -25,11 +24,11 @@ def random_light_field(
 ) -> LightField:
     """A scene with ground truth, whose disparities fill `span` = (far, near)."""
     rows, cols = grid
-    stage = random_stage(np.random.default_rng(seed), shape, span, reach=max(grid) // 2)
+    scene = random_stage(np.random.default_rng(seed), shape, span, reach=max(grid) // 2)
     views = np.empty((rows, cols, *shape, 3), np.uint8)
     for row, col in np.ndindex(grid):
-        views[row, col] = to_integer(stage.render((row - rows // 2, col - cols // 2)))
-    return LightField(views, ground_truth=stage.disparity)
+        views[row, col] = to_integer(scene.render((row - rows // 2, col - cols // 2)))
+    return LightField(views, ground_truth=scene.disparity)
 
 
 def random_stage(
@@ -38,7 +37,7 @@ def random_stage(
     span: tuple[float, float] | None = None,
     photos: Sequence[np.ndarray] = (),
     reach: float = 4,
-) -> Stage:
+) -> LitScene:
     """A scene that fills every view up to `reach` steps from the centre."""
     if span is None:
         depth = log_uniform(rng, 0.8, 6)
@@ -48,10 +47,10 @@ def random_stage(
     rig = Rig(shape, focal_length, *span, softness=rng.uniform(0.1, 0.45))
     overscan = 1.1 + 3 * reach * max(map(abs, span)) / max(shape)
 
-    # Bare scenes teach the networks to read shading and outlines alone.
-    bare_share = rng.choice([0.1, 0.5, 1.0], p=[0.45, 0.3, 0.25])
+    # Textureless scenes train the networks to use shading and outlines alone.
+    plain_share = rng.choice([0.1, 0.5, 1.0], p=[0.45, 0.3, 0.25])
     palette = [textures.random_texture(rng, photos) for _ in range(_TEXTURES)]
-    for index in np.flatnonzero(rng.random(_TEXTURES) < bare_share):
+    for index in np.flatnonzero(rng.random(_TEXTURES) < plain_share):
         palette[index] = textures.faded(palette[index], log_uniform(rng, 0.005, 0.25))
     if rng.random() < 0.3:  # objects of the wall's own colour
         palette = [
@@ -60,11 +59,13 @@ def random_stage(
     exposure = rng.uniform(0.2, 0.6) / np.mean(palette)
 
     walls = [_wall(rng, overscan, first=not index) for index in range(rng.integers(1, 4))]
-    surfaces = [s for wall in walls for s in _dressed(rng, [wall], focal_length, solid=False)]
+    surfaces = [s for wall in walls for s in _with_material(rng, [wall], focal_length, solid=False)]
     for _ in range(round(log_uniform(rng, 3, 11))):
         build = _OBJECTS[rng.choice(len(_OBJECTS), p=[0.36, 0.14, 0.1, 0.1, 0.08, 0.14, 0.08])]
-        surfaces += _dressed(rng, _placed(rng, build(rng)), focal_length, solid=True)
-    return Stage(surfaces, palette, _lamps(rng, exposure), exposure * rng.uniform(0.03, 0.3), rig)
+        surfaces += _with_material(rng, _placed(rng, build(rng)), focal_length, solid=True)
+    return LitScene(
+        surfaces, palette, _lamps(rng, exposure), exposure * rng.uniform(0.03, 0.3), rig
+    )
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -82,7 +83,7 @@ def _lamps(rng: Generator, exposure: float) -> list[Lamp]:
     return [Lamp(direction, colour(key), log_uniform(rng, 0.02, 0.5), 6), sky]
 
 
-def _dressed(
+def _with_material(
     rng: Generator, parts: list[np.ndarray], focal_length: float, solid: bool
 ) -> list[Surface]:
     """One material on all `parts`, its texture projected onto them from a random side."""

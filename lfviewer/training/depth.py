@@ -9,31 +9,24 @@ import torch
 import torch.nn.functional as fn
 from torch import Tensor
 
-from lfviewer.depth.epinet import Epinet, Verdict, read_verdict
-from lfviewer.depth.published import BORDER, PublishedEpinet
-from lfviewer.depth.stacks import SLOTS, ShearedStacks, Star, choose_star
+from lfviewer.depth.epinet import Epinet, PublishedEpinet, ShearLogits, predict
+from lfviewer.depth.stacks import SLOTS, ShearedStacks, ViewSelection, choose_selection
 from lfviewer.devices import fast_dtype
+from lfviewer.geometry.tiles import Window
 from lfviewer.pixels import LUMA, to_float
 from lfviewer.scenes.generator import log_uniform
 from lfviewer.scores.depth import BAD_DISPARITY
+from lfviewer.training import augment
+from lfviewer.training.augment import Noise
 from lfviewer.training.examples import STAR, Example
-from lfviewer.training.imperfections import (
-    Noise,
-    compressed,
-    misaligned,
-    sheen,
-    turned,
-    turned_step,
-    uneven_gain,
-)
 from lfviewer.training.loop import Recipe
 
-# Patches, their side and their shears. On small ones alone it learns to lean on their borders.
+# Patches, their side and their shears. On small ones alone it would overfit their borders.
 _BATCH_SHAPES = ((4, 64, 6), (2, 64, 13), (1, 120, 9))
 _MARGIN = 20
 _GOOD_OFFSET = 0.14  # in shears: the 0.07 px of the HCI benchmark, on a 9×9 grid
 
-# Other grids, cut from the 9×9 star: the steps along each axis, the spacings, and their share.
+# Other grids, cut from EPINET's 33 views: the steps along each axis, the spacings, and their share.
 _GRIDS = (
     (range(-4, 5), range(-4, 5), (1,), 0.75),
     (range(-3, 4), range(-3, 4), (1,), 0.03),
@@ -54,7 +47,7 @@ def depth_recipe(
     torch.manual_seed(0)
     model, noise, dtype = Epinet().to(device), Noise(), fast_dtype(device)
 
-    def judge(patches: Sequence[tuple[Tensor, ...]]) -> tuple[Verdict, Tensor, Tensor]:
+    def forward(patches: Sequence[tuple[Tensor, ...]]) -> tuple[ShearLogits, Tensor, Tensor]:
         *inputs, shears, truth = _batch(patches, device)
         with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
             return model(*inputs), shears, truth
@@ -62,15 +55,15 @@ def depth_recipe(
     def loss(rng: np.random.Generator) -> Tensor:
         count, side, shears = rng.choice(_BATCH_SHAPES).tolist()
         chosen = [training[index] for index in rng.integers(len(training), size=count)]
-        return _loss(*judge([_patch(rng, e, noise, dtype, side, shears) for e in chosen]))
+        return _loss(*forward([_patch(rng, e, noise, dtype, side, shears) for e in chosen]))
 
     def validate() -> dict[str, float]:
         errors = []
         for seed, example in enumerate(validation):
             whole = _whole(np.random.default_rng(seed), example, noise, dtype)
-            verdict, shears, truth = judge([whole])
-            errors.append((read_verdict(verdict, shears)[0] - truth).flatten())
-        return _scores(torch.cat(errors) * _star().shear_step)
+            logits, shears, truth = forward([whole])
+            errors.append((predict(logits, shears)[0] - truth).flatten())
+        return _scores(torch.cat(errors) * _selection().shear_step)
 
     return Recipe(model, loss, steps, 4e-3, validate)
 
@@ -86,7 +79,8 @@ def published_recipe(
         patches = [_patch(rng, e, noise, torch.float32, side=64, shear_count=0) for e in examples]
         differences, colour, _, _, truth = _batch(patches, device)
         reference = torch.einsum("bchw,c->bhw", colour, colour.new_tensor(LUMA))[:, None]
-        truth = truth[:, BORDER:-BORDER, BORDER:-BORDER] * _star().shear_step
+        inner = slice(model.BORDER, -model.BORDER)
+        truth = truth[:, inner, inner] * _selection().shear_step
         return model(differences[:, 0] + reference, reference) - truth
 
     def loss(rng: np.random.Generator) -> Tensor:
@@ -110,31 +104,31 @@ def _scores(error: Tensor) -> dict[str, float]:
     return {"MSE×100": 100 * error.square().mean().item(), "% bad": 100 * bad.item()}
 
 
-def _loss(verdict: Verdict, shears: Tensor, truth: Tensor) -> Tensor:
+def _loss(logits: ShearLogits, shears: Tensor, truth: Tensor) -> Tensor:
     wanted = truth[:, None] - shears[..., None, None]
     close = wanted.abs() < 0.75
     covered = (wanted.abs() <= 0.5).any(1)
-    log_belief = verdict.presence.log_softmax(1)
-    missed = -log_belief.masked_fill(~close, -100).logsumexp(1)
-    # The shears that will be asked for the answer matter most.
-    weight = close * (1 - wanted.abs() + log_belief.detach().exp()) / 2
-    error = (verdict.offset - wanted).abs()
+    log_probability = logits.presence.log_softmax(1)
+    presence_loss = -log_probability.masked_fill(~close, -100).logsumexp(1)
+    # The most probable shears give the prediction, so their offsets matter most.
+    weight = close * (1 - wanted.abs() + log_probability.detach().exp()) / 2
+    error = (logits.offset - wanted).abs()
     good = (error < _GOOD_OFFSET).float()
-    doubt = fn.binary_cross_entropy_with_logits(verdict.precision, good, reduction="none")
-    imprecise = (weight * (torch.log1p(error / 0.1) + 0.1 * doubt)).sum(1)
-    return ((missed + 0.7 * imprecise) * covered).mean()
+    confidence_loss = fn.binary_cross_entropy_with_logits(logits.precision, good, reduction="none")
+    offset_loss = (weight * (torch.log1p(error / 0.1) + 0.1 * confidence_loss)).sum(1)
+    return ((presence_loss + 0.7 * offset_loss) * covered).mean()
 
 
 @cache
-def _star(grid: int = 0, spacing: int = 1) -> Star:
+def _selection(grid: int = 0, spacing: int = 1) -> ViewSelection:
     rows, cols, *_ = _GRIDS[grid]
     steps = {(row * spacing, col * spacing) for row in rows for col in cols}
-    return choose_star(steps & set(SLOTS), 1)
+    return choose_selection(steps & set(SLOTS), 1)
 
 
-def _some_star(rng: np.random.Generator) -> Star:
+def _random_selection(rng: np.random.Generator) -> ViewSelection:
     grid = int(rng.choice(len(_GRIDS), p=[share for *_, share in _GRIDS]))
-    return _star(grid, int(rng.choice(_GRIDS[grid][2])))
+    return _selection(grid, int(rng.choice(_GRIDS[grid][2])))
 
 
 def _patch(
@@ -145,64 +139,55 @@ def _patch(
     side: int,
     shear_count: int,
 ) -> tuple[Tensor, ...]:
-    """A random part of `example`, turned and made imperfect. A `shear_count` of 0 is unsheared."""
+    """A random part of `example`, augmented. A `shear_count` of 0 is unsheared."""
     shape = example["disparity"].shape
     corner = [int(np.clip(rng.integers(-8, n - side + 9), 0, n - side)) for n in shape]
-    around = tuple(slice(max(0, at - _MARGIN), at + side + _MARGIN) for at in corner)
+    rows, cols = (slice(max(0, at - _MARGIN), at + side + _MARGIN) for at in corner)
     inside = np.zeros(shape, bool)
     inside[corner[0] : corner[0] + side, corner[1] : corner[1] + side] = True
 
     symmetry = int(rng.integers(8))
-    star, colour, truth, inside = (
-        turned(array[..., around[0], around[1]], symmetry)
-        for array in (
-            example["star"],
-            example["centre"].transpose(2, 0, 1),
-            example["disparity"],
-            inside,
-        )
-    )
+    arrays = example["star"], example["centre"].transpose(2, 0, 1), example["disparity"], inside
+    star, colour, truth, inside = (augment.turned(a[..., rows, cols], symmetry) for a in arrays)
     top, left = np.unravel_index(inside.argmax(), inside.shape)
     window = (slice(top, top + side), slice(left, left + side))
-    planes, colour = _photographed(rng, to_float(star), to_float(colour), noise)
-    by_step = {turned_step(s, symmetry): p for s, p in zip(STAR, planes, strict=True)}
-    grid = _some_star(rng) if shear_count else _star()
-    truth = truth[window] / grid.shear_step
-    shears = _some_shears(rng, truth, shear_count) if shear_count else [0]
-    return _inputs(by_step, colour, grid, shears, window, truth, dtype)
+    planes, colour = _augmented(rng, to_float(star), to_float(colour), noise)
+    by_step = {augment.turned_step(s, symmetry): p for s, p in zip(STAR, planes, strict=True)}
+    selection = _random_selection(rng) if shear_count else _selection()
+    truth = truth[window] / selection.shear_step
+    shears = _random_shears(rng, truth, shear_count) if shear_count else [0]
+    return _inputs(by_step, colour, selection, shears, window, truth, dtype)
 
 
 def _whole(
     rng: np.random.Generator, example: Example, noise: Noise, dtype: torch.dtype
 ) -> tuple[Tensor, ...]:
     colour = to_float(example["centre"].transpose(2, 0, 1))
-    planes, colour = _photographed(rng, to_float(example["star"]), colour, noise)
-    window = tuple(slice(0, size // 8 * 8) for size in colour.shape[1:])
-    truth, grid = example["disparity"][window], _star()
-    shears = grid.shears(truth.min(), truth.max())
+    planes, colour = _augmented(rng, to_float(example["star"]), colour, noise)
+    window = slice(0, colour.shape[1] // 8 * 8), slice(0, colour.shape[2] // 8 * 8)
+    truth, selection = example["disparity"][window], _selection()
+    shears = selection.shears(truth.min(), truth.max())
     by_step = dict(zip(STAR, planes, strict=True))
-    return _inputs(
-        by_step, colour, grid, shears, (window[0], window[1]), truth / grid.shear_step, dtype
-    )
+    return _inputs(by_step, colour, selection, shears, window, truth / selection.shear_step, dtype)
 
 
 def _inputs(
     planes: dict[tuple[int, int], np.ndarray],
     colour: np.ndarray,
-    star: Star,
+    selection: ViewSelection,
     shears: list[int],
-    window: tuple[slice, slice],
+    window: Window,
     truth: np.ndarray,
     dtype: torch.dtype,
 ) -> tuple[Tensor, ...]:
     tensors = {step: torch.from_numpy(plane) for step, plane in planes.items()}
-    stacks = ShearedStacks(tensors, star, max(map(abs, shears)))
-    picture = torch.from_numpy(colour[:, window[0], window[1]])
+    stacks = ShearedStacks(tensors, selection, max(map(abs, shears)))
+    picture = torch.from_numpy(colour[:, *window])
     volume = stacks.volume(shears, window, dtype)
-    return volume, picture, stacks.bearings, torch.tensor(shears), torch.from_numpy(truth)
+    return volume, picture, stacks.view_directions, torch.tensor(shears), torch.from_numpy(truth)
 
 
-def _some_shears(rng: np.random.Generator, truth: np.ndarray, count: int) -> list[int]:
+def _random_shears(rng: np.random.Generator, truth: np.ndarray, count: int) -> list[int]:
     """The shears that bracket random pixels, and now and then one where nothing lies."""
     chosen = set()
     if rng.random() < 0.4:
@@ -216,7 +201,7 @@ def _some_shears(rng: np.random.Generator, truth: np.ndarray, count: int) -> lis
     return sorted(chosen)
 
 
-def _photographed(
+def _augmented(
     rng: np.random.Generator, planes: np.ndarray, colour: np.ndarray, noise: Noise
 ) -> tuple[np.ndarray, np.ndarray]:
     """The grey views and the reference's colours, as some camera or renderer would give them."""
@@ -228,25 +213,25 @@ def _photographed(
     if is_camera:
         softness = rng.uniform(0.3, 0.9)
         planes = np.stack([cv2.GaussianBlur(plane, (5, 5), softness) for plane in planes])
-        planes *= uneven_gain(rng, len(planes), shape)
+        planes *= augment.uneven_gain(rng, len(planes), shape)
         if rng.random() < 0.4:
-            planes = misaligned(rng, planes, reference)
+            planes = augment.misaligned(rng, planes, reference)
     if rng.random() < 0.55:
-        planes = np.maximum(planes + sheen(rng, STAR, shape), 0)
+        planes = np.maximum(planes + augment.reflections(rng, STAR, shape), 0)
     deviation = log_uniform(rng, 0.002, 0.03) if is_camera else log_uniform(rng, 0.0008, 0.01)
     grain = int(rng.integers(4 if is_camera else 2))
-    specks = noise.planes(rng, len(planes), shape, grain)
+    samples = noise.planes(rng, len(planes), shape, grain)
     if rng.random() < 0.2:  # a pattern fixed to the sensor, or a renderer's repeated seed
-        specks += noise.planes(rng, 1, shape, grain) * np.float32(rng.uniform(0, 0.8))
+        samples += noise.planes(rng, 1, shape, grain) * np.float32(rng.uniform(0, 0.8))
     if rng.random() < 0.5:
-        specks *= np.sqrt(np.abs(planes) / (planes.mean() + 1e-4))
-    planes += specks * np.float32(deviation)
+        samples *= np.sqrt(np.abs(planes) / (planes.mean() + 1e-4))
+    planes += samples * np.float32(deviation)
     chroma *= exposure * rng.uniform(0, 1.3)
     chroma += noise.planes(rng, 3, shape, grain) * np.float32(deviation * rng.uniform(0, 1))
     planes.clip(0, 1, out=planes)
     colour = (planes[reference] + chroma).clip(0, 1)
     if rng.random() < 0.2:
         quality = int(rng.integers(78, 98))
-        planes = np.stack([compressed(plane, quality) for plane in planes])
-        colour = compressed(cv2.merge(list(colour)), quality).transpose(2, 0, 1)
+        planes = np.stack([augment.compressed(plane, quality) for plane in planes])
+        colour = augment.compressed(cv2.merge(list(colour)), quality).transpose(2, 0, 1)
     return planes, colour

@@ -18,9 +18,9 @@ Example = dict[str, np.ndarray]
 Maker = Callable[[np.random.Generator, Sequence[np.ndarray]], Example]
 
 STAR = [(r, c) for r in range(-4, 5) for c in range(-4, 5) if r * c == 0 or abs(r) == abs(c)]
-"""The 33 views of a 9×9 grid that EPINET reads."""
+"""The 33 views of a 9×9 grid that EPINET reads: the central row, column and diagonals."""
 SQUARE = [(r, c) for r in (-1, 0, 1) for c in (-1, 0, 1)]
-"""The views that RefocusNet's layouts choose from, in units of their spacing."""
+"""The views that RefocusNet's patterns choose from, in units of their spacing."""
 DENSE_APERTURE = [(r / 2, c / 2) for r in range(-8, 9) for c in range(-8, 9) if r * r + c * c <= 74]
 """The RefocusNet paper's 241 views, in steps of a 9×9 grid."""
 
@@ -50,8 +50,8 @@ def generated_examples_job(
 def depth_example(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> Example:
     depth = log_uniform(rng, 1.5, 7.5)
     far = -depth * rng.uniform(0.3, 0.7)
-    stage = random_stage(rng, _SHAPE, (far, far + depth), photos)
-    return _depth_arrays([stage.render(offset) for offset in STAR], stage.disparity)
+    scene = random_stage(rng, _SHAPE, (far, far + depth), photos)
+    return _depth_arrays([scene.render(offset) for offset in STAR], scene.disparity)
 
 
 def captured_depth_examples(lf: LightField) -> list[Example]:
@@ -93,16 +93,16 @@ def _depth_arrays(star: Sequence[np.ndarray], disparity: np.ndarray) -> Example:
 def refocus_example(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> Example:
     depth = log_uniform(rng, 0.7, 7)
     far = -depth * rng.uniform(0.2, 0.8)
-    stage = random_stage(rng, _SHAPE, (far, far + depth), photos)
+    scene = random_stage(rng, _SHAPE, (far, far + depth), photos)
     # Where half the aperture's radius is no whole step, the rhombus lies further out.
     spacing = 2.0 if rng.random() < 0.75 else rng.uniform(2, 2.7)
-    square = [stage.render((r * spacing, c * spacing), samples=2) for r, c in SQUARE]
-    aperture = {offset: stage.render(offset, samples=2) for offset in DENSE_APERTURE}
-    return _refocus_arrays(square, spacing, aperture, _focuses(rng, stage.disparity))
+    square = [scene.render((r * spacing, c * spacing), samples=2) for r, c in SQUARE]
+    aperture = {offset: scene.render(offset, samples=2) for offset in DENSE_APERTURE}
+    return _refocus_arrays(square, spacing, aperture, _focuses(rng, scene.disparity))
 
 
 def captured_refocus_examples(lf: LightField) -> list[Example]:
-    """Examples cut from a dense light field, whose own full aperture is the answer."""
+    """Examples cut from a dense light field, whose own full aperture is the target."""
     radius = lf.aperture_radius
     if radius < 2:
         raise InputError("has no dense grid of at least 5×5 views to train on")

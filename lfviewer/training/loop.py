@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,13 +13,15 @@ from torch import Tensor, nn
 
 from lfviewer.errors import FileError
 from lfviewer.jobs import Job, Progress
-from lfviewer.training.optimiser import make_optimisers
 from lfviewer.weights import read_tensors, write_tensors
 
 _CHECKPOINT_SECONDS = 60
 _VALIDATIONS = 8
 _WARM_UP_STEPS = 100
-_DECAY_SHARE = 0.6  # of the run, over which the rate falls to nothing
+_DECAY_SHARE = 0.6  # of the run, over which the learning rate falls to 0
+
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_SMALLEST_MATRIX = 12  # heads and colour filters are too thin to gain from Muon
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Recipe:
     model: nn.Module
     loss: Callable[[np.random.Generator], Tensor]
     steps: int
-    rate: float
+    learning_rate: float
     validate: Callable[[], Mapping[str, float]] = dict
     seed: int = 0
 
@@ -45,7 +48,7 @@ class TrainingProgress(Progress):
 def training_job(recipe: Recipe, checkpoint: Path) -> Job[None]:
     """Train `recipe.model` in place, going on from `checkpoint` if a stopped run left one."""
     model = recipe.model
-    optimisers = make_optimisers(model, recipe.rate)
+    optimisers = _make_optimisers(model, recipe.learning_rate)
     first = _restore(checkpoint, model, optimisers) if checkpoint.exists() else 0
     rank = dist.get_rank() if dist.is_initialized() else 0
     saved, mean_loss = time.monotonic(), 0.0
@@ -53,10 +56,10 @@ def training_job(recipe: Recipe, checkpoint: Path) -> Job[None]:
         loss = recipe.loss(np.random.default_rng([recipe.seed, step, rank]))
         model.zero_grad()
         loss.backward()
-        _share_gradients(model)
+        _average_gradients(model)
         nn.utils.clip_grad_norm_(model.parameters(), 1.0, error_if_nonfinite=True)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = recipe.rate * _schedule(step, recipe.steps)
+            optimiser.param_groups[0]["lr"] = recipe.learning_rate * _schedule(step, recipe.steps)
             optimiser.step()
         mean_loss += (loss.item() - mean_loss) / min(step - first, 200)
 
@@ -74,7 +77,7 @@ def _schedule(step: int, steps: int) -> float:
     return min(1, warm_up, (steps + 1 - step) / (steps * _DECAY_SHARE))
 
 
-def _share_gradients(model: nn.Module) -> None:
+def _average_gradients(model: nn.Module) -> None:
     if not dist.is_initialized():
         return
     for parameter in model.parameters():
@@ -112,3 +115,49 @@ def _restore(path: Path, model: nn.Module, optimisers: list[torch.optim.Optimize
                 for name, t in under(f"{number}/{index}/").items()
             }
     return int(tensors["step"])
+
+
+def _make_optimisers(model: nn.Module, learning_rate: float) -> list[torch.optim.Optimizer]:
+    matrices: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
+    for parameter in model.parameters():
+        is_matrix = parameter.ndim > 1 and min(parameter.flatten(1).shape) >= _SMALLEST_MATRIX
+        (matrices if is_matrix else others).append(parameter)
+    return [
+        Muon(matrices, learning_rate),
+        torch.optim.Adam(others, learning_rate, (0.9, 0.99), fused=True),
+    ]
+
+
+class Muon(torch.optim.Optimizer):
+    """Muon (Jordan et al. 2024) for convolutions, which torch's own refuses.
+
+    It is momentum whose step is orthogonalised, then scaled to the size of a step of Adam's.
+    """
+
+    def __init__(self, parameters: list[nn.Parameter], learning_rate: float) -> None:
+        super().__init__(parameters, {"lr": learning_rate, "momentum": 0.95, "weight_decay": 0.02})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for parameter in group["params"]:
+            if parameter.grad is None:
+                continue
+            momentum = self.state[parameter].setdefault("momentum", torch.zeros_like(parameter))
+            momentum.lerp_(parameter.grad, 1 - group["momentum"])
+            update = _orthogonalised(parameter.grad.lerp(momentum, group["momentum"]).flatten(1))
+            parameter.mul_(1 - group["lr"] * group["weight_decay"])
+            size = 0.2 * max(update.shape) ** 0.5
+            parameter.sub_(update.reshape(parameter.shape), alpha=group["lr"] * size)
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    a, b, c = _NEWTON_SCHULZ
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
+    return matrix

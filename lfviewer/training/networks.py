@@ -13,9 +13,8 @@ from PIL import Image
 
 from lfviewer.devices import pick_device
 from lfviewer.errors import FileError, InputError
-from lfviewer.formats import load_job
 from lfviewer.formats.images import read_image
-from lfviewer.jobs import Job, portion
+from lfviewer.jobs import Job, Progress
 from lfviewer.lightfield import LightField
 from lfviewer.outputs import check_output
 from lfviewer.training.examples import Example, Maker, generated_examples_job
@@ -33,7 +32,7 @@ class Network:
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     """`scenes` generated ones join the user's `captures`. `start` holds weights to fine-tune."""
 
     output: Path
@@ -51,8 +50,8 @@ class Run:
         return self.output.with_name(f"{self.output.name}.checkpoint")
 
 
-def train_job(network: Network, run: Run) -> Job[None]:
-    """Train and write `run.output`. Started again after a stop, it goes on from its checkpoint."""
+def train_job(network: Network, run: TrainingRun, load: Callable[[Path], LightField]) -> Job[None]:
+    """Train and write `run.output`. `load` opens a capture. A stopped run resumes."""
     check_output(run.output, overwrite=run.overwrite)
     if min(run.steps, run.validation_scenes) < 1 or not (run.scenes > 0 or run.captures):
         raise InputError("training needs a step, a validation scene, and a scene or capture")
@@ -60,7 +59,8 @@ def train_job(network: Network, run: Run) -> Job[None]:
     with _process_group(pick_device(run.device)) as (device, rank, processes):
         training: list[Example] = []
         for path in run.captures:
-            lf = yield from portion(load_job(path), 0, 0)
+            yield Progress("Opening captures", 0)
+            lf = load(path)
             try:
                 training += network.from_capture(lf)
             except InputError as error:

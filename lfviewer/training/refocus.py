@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lfviewer.focus.layouts import PATTERNS
-from lfviewer.focus.refocusnet import RefocusNet, describe_shot
+from lfviewer.focus.patterns import PATTERNS
+from lfviewer.focus.refocusnet import RefocusNet, make_conditions
 from lfviewer.geometry.warping import shift_view
 from lfviewer.pixels import to_float
 from lfviewer.scenes.generator import log_uniform
+from lfviewer.training.augment import Noise, turned_step, uneven_gain
 from lfviewer.training.examples import DENSE_APERTURE, SQUARE, Example
-from lfviewer.training.imperfections import Noise, turned_step, uneven_gain
 from lfviewer.training.loop import Recipe
 
 _PATCH = 112
@@ -28,16 +28,16 @@ def refocus_recipe(
     validation: Sequence[Example],
     steps: int,
     device: torch.device,
-    layout: str,
+    pattern: str,
     noisy_share: float,
 ) -> Recipe:
     """`noisy_share` of the patches get heavy noise, which the network learns to remove."""
     torch.manual_seed(0)
-    model, noise = RefocusNet(len(PATTERNS[layout])).to(device), Noise()
+    model, noise = RefocusNet(len(PATTERNS[pattern])).to(device), Noise()
 
     def errors(rng: np.random.Generator, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
         """Each patch's mean squared error: the network's, and that of the views' plain mean."""
-        patches = [_patch(rng, e, layout, rng.random() < noisy_share, noise) for e in examples]
+        patches = [_patch(rng, e, pattern, rng.random() < noisy_share, noise) for e in examples]
         views, conditions, wanted = (
             torch.from_numpy(np.stack(part)).to(device) for part in zip(*patches, strict=True)
         )
@@ -59,18 +59,18 @@ def refocus_recipe(
 
 
 def _patch(
-    rng: np.random.Generator, example: Example, layout: str, noisy: bool, noise: Noise
+    rng: np.random.Generator, example: Example, pattern: str, noisy: bool, noise: Noise
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The shifted views, what the network is told of them, and the full aperture's picture."""
-    shot, symmetry = rng.integers(len(example["focuses"])), int(rng.integers(8))
-    focus, spacing = float(example["focuses"][shot]), float(example["spacing"])
+    """The shifted views, their conditioning inputs, and the full aperture's picture."""
+    index, symmetry = rng.integers(len(example["focuses"])), int(rng.integers(8))
+    focus, spacing = float(example["focuses"][index]), float(example["spacing"])
     shape = example["pictures"].shape[1:3]
     top, left = (int(np.clip(rng.integers(-8, n - _PATCH + 9), 0, n - _PATCH)) for n in shape)
     # Softening and recolouring are linear, so they change views and their average alike.
     softness = rng.uniform(0.3, 1.1) * (rng.random() < 0.45)
     colours = _colour_change(rng)
 
-    def photographed(stored: np.ndarray) -> np.ndarray:
+    def augmented(stored: np.ndarray) -> np.ndarray:
         picture = cv2.transform(to_float(stored), colours)
         picture = cv2.GaussianBlur(picture, (7, 7), softness) if softness else picture
         picture = cv2.transpose(picture) if symmetry & 4 else picture
@@ -79,7 +79,7 @@ def _patch(
     if symmetry & 4:
         top, left = left, top
     stored = {turned_step(s, symmetry): v for s, v in zip(SQUARE, example["square"], strict=True)}
-    offsets = [(row * spacing, col * spacing) for row, col in PATTERNS[layout]]
+    offsets = [(row * spacing, col * spacing) for row, col in PATTERNS[pattern]]
     deviation = rng.uniform(0.01, _MOST_NOISE) if noisy else log_uniform(rng, 0.0007, 0.012)
     grain = int(rng.integers(4)) * (not noisy or rng.random() < 0.2)
     # A camera's noise is partly the same in all colours; the paper's is not.
@@ -87,18 +87,18 @@ def _patch(
     weights = np.hstack([np.eye(3) * np.sqrt(1 - grey_share), np.full((3, 1), np.sqrt(grey_share))])
     clipped = noisy and rng.random() < 0.7
     views = np.empty((len(offsets), 3, _PATCH, _PATCH), np.float32)
-    for view, step, offset in zip(views, PATTERNS[layout], offsets, strict=True):
-        picture = photographed(stored[step])
-        specks = cv2.merge(list(noise.planes(rng, 4, picture.shape[:2], grain)))
-        picture += cv2.transform(specks, weights * deviation)
+    for view, step, offset in zip(views, PATTERNS[pattern], offsets, strict=True):
+        picture = augmented(stored[step])
+        samples = cv2.merge(list(noise.planes(rng, 4, picture.shape[:2], grain)))
+        picture += cv2.transform(samples, weights * deviation)
         picture = shift_view(picture.clip(0, 1) if clipped else picture, offset, focus)
         view[:] = picture[top : top + _PATCH, left : left + _PATCH].transpose(2, 0, 1)
     if rng.random() < 0.4:
         gain = uneven_gain(rng, len(views), (_PATCH, _PATCH))
         views *= (1 + 2 * (gain - gain.mean(0)))[:, None]
-    told = deviation * rng.uniform(0.9, 1.1) if noisy else 0
-    conditions = describe_shot(focus, offsets, _APERTURE, spacing / 2, told)
-    wanted = photographed(example["pictures"][shot])[top : top + _PATCH, left : left + _PATCH]
+    noise_level = deviation * rng.uniform(0.9, 1.1) if noisy else 0
+    conditions = make_conditions(focus, offsets, _APERTURE, spacing / 2, noise_level)
+    wanted = augmented(example["pictures"][index])[top : top + _PATCH, left : left + _PATCH]
     return views, np.array(conditions, np.float32), wanted
 
 

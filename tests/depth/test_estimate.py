@@ -4,13 +4,15 @@ import torch
 from safetensors.torch import save_file
 
 import lfviewer
-from lfviewer.depth import sweep
+from lfviewer.bench import depth as bench
+from lfviewer.bench.figures import seconds
+from lfviewer.depth import stacks, sweep
+from lfviewer.depth.epinet import PublishedEpinet
 from lfviewer.depth.estimate import CoarseDepth, depth_job, differentiable_disparity
-from lfviewer.depth.published import PublishedEpinet
 from lfviewer.errors import FileError, InputError
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
-from lfviewer.pixels import to_float, to_integer
+from lfviewer.pixels import to_float, to_grey, to_integer
 from lfviewer.scenes import random_light_field
 from lfviewer.scores import depth_scores
 from lfviewer.weights import shipped_weights
@@ -21,7 +23,7 @@ def share_within(disparity, truth, tolerance):
     return (np.abs(disparity - truth) <= tolerance).mean()
 
 
-@pytest.mark.parametrize(("name", "most"), [("cotton", (0.45, 1.3)), ("antinous", (10, 14))])
+@pytest.mark.parametrize(("name", "most"), [("cotton", (0.34, 0.72)), ("antinous", (3.6, 5.4))])
 def test_benchmark_scenes(real, name, most):
     lf = real(f"hci/{name}")
     scores = depth_scores(lfviewer.estimate_depth(lf), lf.ground_truth)
@@ -142,7 +144,7 @@ def test_newer_weights_are_refused_by_name(tmp_path):
         lfviewer.estimate_depth(card_scene(), weights=tmp_path / "newer")
 
 
-def test_gradients_reach_the_star_alone():
+def test_gradients_reach_only_the_selected_views():
     lf = card_scene(shape=(32, 40))
     views = torch.from_numpy(to_float(lf.views)).permute(0, 1, 4, 2, 3).requires_grad_()
     disparity = differentiable_disparity(views, -1, 1)
@@ -153,3 +155,37 @@ def test_gradients_reach_the_star_alone():
 
 def test_the_published_configuration_has_the_papers_size():
     assert sum(p.numel() for p in PublishedEpinet().parameters()) == 5_118_681
+
+
+def test_the_published_networks_tiles_join_exactly(monkeypatch):
+    class BoxFilter:
+        BORDER = PublishedEpinet.BORDER
+
+        def __call__(self, views, reference):
+            return torch.nn.functional.avg_pool2d(views[:, 0], 2 * self.BORDER + 1, stride=1)
+
+    views = stacks.ReferenceViews(card_scene((3, 3), (131, 170)))
+    whole = finish(sweep.published_job(BoxFilter(), views, torch.device("cpu")))
+    monkeypatch.setattr(sweep, "_PUBLISHED_TILE_PIXELS", 100**2)
+    records = []
+    tiled = finish(sweep.published_job(BoxFilter(), views, torch.device("cpu")), records.append)
+    assert len(records) >= 4
+    np.testing.assert_allclose(tiled.disparity, whole.disparity, atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(40, 48), (40, 264)], ids=["full size", "reduced"])
+def test_the_coarse_pass_converts_each_view_to_grey_once(monkeypatch, shape):
+    converted = []
+    monkeypatch.setattr(stacks, "to_grey", lambda view: converted.append(view) or to_grey(view))
+    job = depth_job(card_scene(shape=shape), cached=False)
+    next(record for record in job if isinstance(record, CoarseDepth))
+    assert len(converted) == 33
+
+
+def test_the_benchmark_reports_times_and_errors(monkeypatch):
+    monkeypatch.setattr(bench, "seconds", lambda work, *_, **__: seconds(work, 0, warm_up=False))
+    lf = card_scene((3, 3), (40, 48))
+    whole, coarse, squared_error, bad = bench.measure(lf, "cpu")
+    assert min(whole.value, whole.baseline, coarse.value) > 0
+    scores = depth_scores(lfviewer.estimate_depth(lf, device="cpu"), lf.ground_truth)
+    assert (squared_error.value, bad.value) == pytest.approx(scores)

@@ -4,8 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lfviewer.depth.filling import fill_doubts
-from lfviewer.depth.stacks import SLOTS, choose_stars
+from lfviewer.depth.filling import fill_low_confidence
+from lfviewer.depth.stacks import SLOTS, choose_selections
 from lfviewer.geometry.range import disparity_range
 from lfviewer.geometry.shifting import BilinearStack, ShiftablePlane
 from lfviewer.geometry.tiles import cover
@@ -28,18 +28,18 @@ def test_tiles_cover_every_pixel(height, width, pixels, multiple):
 
 
 @given(st.sets(steps, min_size=1))
-def test_a_star_holds_only_views_that_exist(available):
-    stars = choose_stars(available)
-    assert {len(star.steps) for star in stars} == {32}
-    assert all(set(star.steps) <= available for star in stars)
+def test_a_selection_holds_only_views_that_exist(available):
+    selections = choose_selections(available)
+    assert {len(selection.steps) for selection in selections} == {32}
+    assert all(set(selection.steps) <= available for selection in selections)
 
 
 @pytest.mark.parametrize(("radius", "stride"), [(4, 1), (6, 1), (8, 2)])
 def test_full_grids_fill_the_slots_exactly(radius, stride):
     span = range(-radius, radius + 1)
     available = [(r, c) for r in span for c in span if r or c]
-    star = choose_stars(available)[0]
-    assert star.steps == tuple((r * stride, c * stride) for r, c in SLOTS)
+    selection = choose_selections(available)[0]
+    assert selection.steps == tuple((r * stride, c * stride) for r, c in SLOTS)
 
 
 @given(steps, st.floats(-30, 30))
@@ -66,10 +66,10 @@ def test_the_range_is_the_scenes(grid, span):
     assert found == pytest.approx(span, abs=0.6 if grid == (2, 2) else 0.35)
 
 
-def test_doubts_are_filled_from_their_own_side_of_an_edge():
+def test_uncertain_areas_are_filled_from_their_own_side_of_an_edge():
     left = np.indices((60, 80))[1] < 40
     truth = np.where(left, 2, -1).astype(np.float32)
     colour = np.repeat(np.where(left, 0.2, 0.7)[..., None], 3, 2).astype(np.float32)
-    noisy, belief = truth.copy(), np.ones_like(truth)
-    noisy[15:45, 20:60], belief[15:45, 20:60] = 9, 0.2
-    assert (np.abs(fill_doubts(noisy, belief, colour) - truth) < 0.05).mean() > 0.98
+    noisy, probability = truth.copy(), np.ones_like(truth)
+    noisy[15:45, 20:60], probability[15:45, 20:60] = 9, 0.2
+    assert (np.abs(fill_low_confidence(noisy, probability, colour) - truth) < 0.05).mean() > 0.98

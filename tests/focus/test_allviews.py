@@ -218,6 +218,14 @@ def test_the_viewpoint_moves_smoothly_about_the_focus(scene, aperture):
     assert psnr(pictures[-1][CARD], pictures[0][CARD]) > 45
 
 
+def test_a_margin_comes_from_a_view_that_has_it_rather_than_from_a_mirrored_border():
+    views = np.full((1, 5, 8, 40, 3), 50, np.uint8)
+    views[0, 2] = 200
+    picture = AllViews(LightField(views)).render(Camera(5, aperture=0, viewpoint=(0, 2)))
+    np.testing.assert_allclose(picture[:, :9], 200 / 255, atol=1e-4)
+    np.testing.assert_allclose(picture[:, 9:], 50 / 255, atol=1e-4)
+
+
 def test_the_rhombus_gets_the_centre_that_it_lacks():
     full = card_scene((3, 3), near=2, far=-2)
     rhombus = replace(full, views=full.views * RHOMBUS[..., None, None, None], valid=RHOMBUS)

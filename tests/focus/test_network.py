@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 import torch
 
+from lfviewer.bench import refocusnet as bench
+from lfviewer.bench.figures import seconds
 from lfviewer.errors import InputError
-from lfviewer.focus.layouts import PATTERNS, choose_layout
 from lfviewer.focus.network import NetworkRenderer
+from lfviewer.focus.patterns import PATTERNS, choose_pattern
 from lfviewer.focus.reference import reference_refocus
 from lfviewer.focus.refocusnet import load_authors_weights
+from lfviewer.geometry.range import disparity_range
 from lfviewer.geometry.warping import shift_view
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_float, to_integer
@@ -58,24 +61,23 @@ def test_the_published_configuration_reproduces_its_authors_score(real, data):
 def test_it_beats_the_authors_on_the_illum_captures(real):
     dinosaur = real("lytro/illum_dinosaur")
     cactus = LightField(real("lytro/illum_cactus_15x15").views[3:12, 3:12])
-    assert score(dinosaur, NetworkRenderer(dinosaur).render) > 47
-    assert score(cactus, NetworkRenderer(cactus).render) > 42.3
+    assert score(dinosaur, NetworkRenderer(dinosaur).render) > 51.5
+    assert score(cactus, NetworkRenderer(cactus).render) > 44
 
 
 def test_noisy_views_come_out_clean(real):
     lf = real("lytro/illum_dinosaur")
-    assert score(lf, NetworkRenderer(with_noise(lf, 0.08)).render) >= 38
+    assert score(lf, NetworkRenderer(with_noise(lf, 0.08)).render) > 39.7
 
 
 @pytest.mark.parametrize(
-    ("name", "far", "near"),
-    [("hci/cotton", -1.5, 1.4), ("hci/antinous", -3.1, 2.7), ("arrays/lego_knights", -1, 0.8)],
+    ("name", "least"), [("hci/cotton", 61.8), ("hci/antinous", 54.5), ("arrays/lego_knights", 39.9)]
 )
-def test_five_decibels_over_the_mean_at_every_depth(real, name, far, near):
+def test_fidelity_across_the_depth_range(real, name, least):
     lf = real(name)
     renderer = NetworkRenderer(lf)
     assert renderer.noise == 0
-    assert gain(lf, renderer, np.linspace(far, near, 5).tolist()) >= 5
+    assert score(lf, renderer.render, np.linspace(*disparity_range(lf), 7).tolist()) > least
 
 
 def test_it_runs_on_every_device(scene, device):
@@ -96,7 +98,7 @@ def test_a_sparse_capture_picks_its_weights(scene, name):
     for row, col in PATTERNS[name]:
         valid[4 + 2 * row, 4 + 2 * col] = True
     renderer = NetworkRenderer(LightField(scene.views, valid))
-    assert renderer.layout.name == name
+    assert renderer.pattern.name == name
     assert gain(scene, renderer, (-1.2, 0.3, 1.4)) >= 4
 
 
@@ -113,9 +115,9 @@ def test_a_sparse_capture_picks_its_weights(scene, name):
         ((1, 9), "pair", 2),
     ],
 )
-def test_each_grid_has_its_layout(grid, name, spacing):
-    layout = choose_layout(LightField(np.zeros((*grid, 1, 1, 3), np.uint8)))
-    assert (layout.name, layout.spacing) == (name, spacing)
+def test_each_grid_has_its_pattern(grid, name, spacing):
+    pattern = choose_pattern(LightField(np.zeros((*grid, 1, 1, 3), np.uint8)))
+    assert (pattern.name, pattern.spacing) == (name, spacing)
 
 
 def test_a_column_has_no_network():
@@ -149,3 +151,13 @@ def test_fine_texture_is_not_taken_for_noise():
     sand = np.random.default_rng(0).integers(60, 200, (120, 120, 3), np.uint8)
     views = [[sand[r : r + 96, c : c + 96] for c in range(9)] for r in range(9)]
     assert NetworkRenderer(LightField(np.array(views))).noise == 0
+
+
+def test_the_benchmark_reports_times_and_fidelity(monkeypatch):
+    monkeypatch.setattr(bench, "seconds", lambda work, **_: seconds(work, 0, warm_up=False))
+    full, half, decibels, similarity = bench.measure(card_scene(shape=(40, 48)), "cpu")
+    assert min(full.value, full.baseline, half.value) > 0
+    assert decibels.value > decibels.baseline + 3
+    assert similarity.baseline < similarity.value < 1
+    sparse = bench.measure(card_scene((2, 2), (40, 48)), "cpu")
+    assert [figure.unit for figure in sparse] == ["ms", "ms"]

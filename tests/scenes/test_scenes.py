@@ -7,7 +7,7 @@ from lfviewer.geometry.warping import warp_view
 from lfviewer.jobs import finish
 from lfviewer.pixels import to_float
 from lfviewer.scenes import random_light_field, sample_job, shapes
-from lfviewer.scenes.raster import rasterise
+from lfviewer.scenes.rasteriser import rasterise
 
 
 def mismatch(lf, view, disparity):

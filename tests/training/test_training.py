@@ -15,7 +15,7 @@ from lfviewer.pixels import to_float
 from lfviewer.training import examples
 from lfviewer.training.depth import depth_recipe, published_recipe
 from lfviewer.training.loop import Recipe, training_job
-from lfviewer.training.networks import Network, Run, train_job
+from lfviewer.training.networks import Network, TrainingRun, train_job
 from lfviewer.training.refocus import refocus_recipe
 from lfviewer.weights import read_tensors, shipped_weights
 from tests.synthetic import card_scene
@@ -66,13 +66,18 @@ def test_epinet_learns_from_a_capture(capture, tmp_path):
         return recipe.loss(np.random.default_rng(0)).item()
 
     before = loss()
-    finish(training_job(Recipe(recipe.model, recipe.loss, 12, recipe.rate), tmp_path / "state"))
+    finish(
+        training_job(
+            Recipe(recipe.model, recipe.loss, 12, recipe.learning_rate), tmp_path / "state"
+        )
+    )
     assert loss() < 0.95 * before
 
 
 def test_published_epinet_trains_and_its_weights_load(tmp_path):
     network = Network(examples.depth_example, examples.captured_depth_examples, published_recipe)
-    finish(train_job(network, Run(tmp_path / "weights", steps=1, scenes=1, validation_scenes=1)))
+    run = TrainingRun(tmp_path / "weights", steps=1, scenes=1, validation_scenes=1)
+    finish(train_job(network, run, lfviewer.load))
     assert [path.name for path in tmp_path.iterdir()] == ["weights"]
     disparity = lfviewer.estimate_depth(card_scene(shape=(20, 30)), weights=tmp_path / "weights")
     assert disparity.shape == (20, 30)
@@ -98,7 +103,7 @@ def test_the_command_fine_tunes_under_torchrun(capture, tmp_path):
     assert np.abs(picture - reference_refocus(capture, 0.4)).mean() < 0.01
 
 
-def test_captures_that_cannot_teach_are_named(tmp_path, capsys):
+def test_captures_that_cannot_be_trained_on_are_named(tmp_path, capsys):
     lfviewer.save(card_scene((3, 3)), tmp_path / "small.npz")
     for network, cause in (("refocusnet", "5×5"), ("epinet", "train")):
         options = ["--data", str(tmp_path / "small.npz"), "-o", str(tmp_path / "out")]
@@ -106,3 +111,11 @@ def test_captures_that_cannot_teach_are_named(tmp_path, capsys):
         message = capsys.readouterr().err
         assert "small.npz" in message
         assert cause in message
+
+
+def test_the_command_trains_on_whatever_the_api_opens(capture, tmp_path, monkeypatch):
+    project, output = tmp_path / "scene.lfproj", tmp_path / "out"
+    monkeypatch.setitem(vars(lfviewer), "load", {project: capture}.pop)
+    options = ["--steps=1", "--scenes=0", "--validation-scenes=1", "-o", str(output)]
+    assert main(["train", "epinet", "--data", str(project), *options]) == 0
+    assert read_tensors(output).keys() == read_tensors(shipped_weights("epinet")).keys()

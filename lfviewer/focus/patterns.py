@@ -22,7 +22,7 @@ PATTERNS = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class ViewPattern:
     """`views` lie `spacing` steps from their middle, and imitate an aperture of `radius` steps."""
 
     name: str
@@ -31,7 +31,7 @@ class Layout:
     radius: float
 
 
-def choose_layout(lf: LightField) -> Layout | None:
+def choose_pattern(lf: LightField) -> ViewPattern | None:
     """The rhombus on a dense grid; on a sparse one, the fullest pattern that it holds, if any."""
     radius = lf.aperture_radius
     if radius >= 2:
@@ -43,15 +43,15 @@ def choose_layout(lf: LightField) -> Layout | None:
         reach = across if name == "pair" else min(down, across)
         spacings = sorted(np.arange(0.5, reach + 0.5, 0.5), key=lambda s: abs(s - reach / 2))
         for spacing, centre in product(spacings, (lf.centre, middle)):
-            if layout := _fit(lf, name, centre, float(spacing), 2 * float(spacing)):
-                return layout
+            if pattern := _fit(lf, name, centre, float(spacing), 2 * float(spacing)):
+                return pattern
     return None
 
 
 def _fit(
     lf: LightField, name: str, centre: tuple[float, ...], spacing: float, radius: float
-) -> Layout | None:
+) -> ViewPattern | None:
     places = [(centre[0] + row * spacing, centre[1] + col * spacing) for row, col in PATTERNS[name]]
     if not set(places) <= set(lf.valid_views()):
         return None
-    return Layout(name, tuple((int(row), int(col)) for row, col in places), spacing, radius)
+    return ViewPattern(name, tuple((int(row), int(col)) for row, col in places), spacing, radius)

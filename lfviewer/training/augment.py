@@ -1,10 +1,11 @@
-"""What real cameras add to a clean rendering."""
+"""Data augmentation: flips, and what real cameras add to a clean rendering."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
+from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.warping import shift_view
 from lfviewer.pixels import to_float, to_integer
 from lfviewer.scenes.generator import log_uniform
@@ -50,13 +51,13 @@ def compressed(picture: np.ndarray, quality: int) -> np.ndarray:
     return to_float(cv2.imdecode(data, cv2.IMREAD_UNCHANGED))
 
 
-def sheen(
+def reflections(
     rng: np.random.Generator, steps: Sequence[tuple[int, int]], shape: tuple[int, ...]
 ) -> np.ndarray:
-    """(views, height, width): broad reflections that brighten and fade from view to view."""
+    """(views, height, width): broad highlights that brighten and fade from view to view."""
     cell = log_uniform(rng, 10, 90)
     knots = rng.standard_normal((*(int(n / cell) + 2 for n in shape), 4), np.float32)
-    fields = cv2.resize(knots, shape[::-1], interpolation=cv2.INTER_CUBIC)
+    fields = resize(knots, shape)
     fields = fields[..., :3] * np.exp(0.6 * fields[..., 3:]) * log_uniform(rng, 0.0002, 0.005)
     terms = np.array([(r, c, (r * r + c * c) / 12) for r, c in steps], np.float32)
     return (terms @ fields.reshape(-1, 3).T).reshape(-1, *shape)
