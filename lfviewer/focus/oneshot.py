@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lfviewer.focus.camera import Camera, Engine
-from lfviewer.focus.layouts import choose_layout
+from lfviewer.focus.patterns import choose_pattern
 from lfviewer.focus.renderer import choose_engine, renderer_job
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
@@ -34,13 +34,13 @@ def refocus(
     `controls` are the other fields of `Camera`.
     """
     camera = Camera(focus, engine, **controls)
-    layout = choose_layout(lf)
-    if layout is None or choose_engine(lf, camera)[0] == "all-views":
+    pattern = choose_pattern(lf)
+    if pattern is None or choose_engine(lf, camera)[0] == "all-views":
         return finish(renderer_job(lf, [camera], device=device)).render(camera).image
     from lfviewer.focus.network import NetworkRenderer
 
     # The pixels are compared because the caller may have changed them in place.
-    inputs = str(device), layout, [lf.views[view].tobytes() for view in layout.views]
+    inputs = str(device), pattern, [lf.views[view].tobytes() for view in pattern.views]
     made_from, network = _IDLE_NETWORKS.pop(lf, (None, None))
     if network is None or made_from != inputs:
         network = NetworkRenderer(lf, device)

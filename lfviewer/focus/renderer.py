@@ -12,7 +12,7 @@ import numpy as np
 from lfviewer.errors import InputError
 from lfviewer.focus.allviews import AllViews
 from lfviewer.focus.camera import Camera, Engine
-from lfviewer.focus.layouts import choose_layout
+from lfviewer.focus.patterns import choose_pattern
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.range import disparity_range
 from lfviewer.jobs import Job
@@ -109,7 +109,7 @@ def choose_engine(lf: LightField, camera: Camera) -> tuple[Engine, str]:
     """The engine that serves `camera`, and why if it is not the one asked for."""
     if camera.engine == "all-views":
         return "all-views", ""
-    if choose_layout(lf) is None:
+    if choose_pattern(lf) is None:
         return "all-views", "RefocusNet has no weights for this arrangement of views"
     obstacle = camera.network_obstacle
     return ("all-views" if obstacle else "refocusnet"), obstacle
