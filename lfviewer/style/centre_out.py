@@ -4,6 +4,7 @@ The centre view is painted from coarse to fine. What the other views see behind 
 then painted in narrow strips, while the views are finished ring after ring.
 """
 
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -13,13 +14,12 @@ from lfviewer.geometry.warping import warp_view
 from lfviewer.jobs import Job
 from lfviewer.pixels import to_integer
 from lfviewer.style import schedule
-from lfviewer.style.checkpoints import Checkpoints
 from lfviewer.style.descent import Descent, band_limited
-from lfviewer.style.easel import Easel
 from lfviewer.style.losses import Anchor
 from lfviewer.style.painter import Painter
 from lfviewer.style.pictures import resized, to_pictures
 from lfviewer.style.rings import Rings, finish_rings, underpainting
+from lfviewer.style.run import Checkpoints, StyleRun
 from lfviewer.style.schedule import Level
 from lfviewer.style.stage_set import StageSet
 
@@ -29,28 +29,26 @@ _GLIMPSES = 20  # times that the centre view is shown during a level
 
 
 def paint_centre_out(painter: Painter) -> Job[None]:
-    easel = painter.easel
-    lf = easel.original
+    run = painter.run
+    lf = run.original
     sketch = yield from _sketch(painter)
-    disparity = yield from easel.find_depth(painter.device)
-    checkpoints = Checkpoints(lf, easel.options, painter.painting, disparity)
+    disparity = (yield from run.depth()).disparity
+    checkpoints = run.checkpoints(lf.views, lf.valid, painter.painting, disparity)
     scene = StageSet(lf, disparity)
-    gathering = scene.gather(lambda view: lf.views[view], lf.valid)
-    photograph = yield from easel.follow(gathering)
+    gathering = scene.gather(lf)
+    photograph = yield from run.follow(gathering)
     content = np.array([painter.recoloured(layer) for layer in photograph])
 
     if kept := checkpoints.get("rings"):
         state = Rings(kept["colours"], int(kept["finished"]), int(kept["steps"]))
-    elif easel.inherited.any():
-        colours = yield from easel.follow(
-            scene.gather(easel.inherited_paint, easel.inherited), "Resuming"
-        )
-        state = Rings(colours, sum(all(easel.inherited[v] for v in ring) for ring in rings(lf)))
+    elif run.finished.any():
+        gathering = scene.gather(replace(run.field, valid=run.finished))
+        colours = yield from run.follow(gathering, "Resuming")
+        state = Rings(colours, sum(all(run.finished[v] for v in ring) for ring in rings(lf)))
     else:
         strokes = yield from _paint_centre(painter, scene, content[0], sketch, checkpoints)
         state = Rings(underpainting(scene, content, content[0] + strokes))
     yield from finish_rings(painter, scene, content, state, checkpoints)
-    checkpoints.discard()
 
 
 def _paint_centre(
@@ -61,37 +59,42 @@ def _paint_centre(
     checkpoints: Checkpoints,
 ) -> Job[np.ndarray]:
     """The strokes at full size. Every view gets a rough copy of each level."""
-    easel = painter.easel
-    strokes = scene.widened(resized(sketch, easel.original.view_shape))
-    levels = schedule.centre_levels(scene.shape, easel.options.quality)
-    to_come = [*levels, schedule.hidden_level(scene.shape, easel.options.quality)]
-    easel.clock.leave(sum(schedule.level_cost(level, easel.options) for level in to_come))
+    run = painter.run
+    strokes = scene.widened(resized(sketch, run.original.view_shape))
+    levels = schedule.centre_levels(scene.shape, run.options.quality)
+    to_come = [*levels, schedule.hidden_level(scene.shape, run.options.quality)]
+    run.eta.leave(sum(schedule.level_cost(level, run.options) for level in to_come))
     for number, level in enumerate(levels):
         if kept := checkpoints.get(f"centre{number}"):
             strokes = kept["strokes"]
-            easel.clock.skip(schedule.level_cost(level, easel.options))
+            run.eta.skip(schedule.level_cost(level, run.options))
         else:
             stage = f"Painting the centre, pass {number + 1} of {len(levels)}"
             strokes = yield from _paint(painter, content, strokes, level, stage, scene.frame)
             checkpoints.put(f"centre{number}", strokes=strokes)
         centre = (content + resized(strokes, scene.shape))[scene.frame]
-        yield from _spread(easel, to_integer(centre), scene.layers.disparity[0][scene.frame])
+        yield from _spread(run, to_integer(centre), scene.layers.disparity[0][scene.frame])
     return strokes
 
 
 def _sketch(painter: Painter) -> Job[np.ndarray]:
     """Coarse strokes, laid on every view as they are, since depth takes a while."""
-    easel = painter.easel
-    lf = easel.original
+    run = painter.run
+    lf = run.original
     content = painter.recoloured(lf.views[lf.reference_view])
     level = schedule.sketch_level(lf.view_shape)
-    strokes = yield from _paint(painter, content, np.zeros_like(content), level, "Sketching")
-    if easel.resumed:  # the views already show as much
+    checkpoints = run.checkpoints(content, painter.painting)
+    if kept := checkpoints.get("sketch"):
+        strokes = kept["strokes"]
+    else:
+        strokes = yield from _paint(painter, content, np.zeros_like(content), level, "Sketching")
+        checkpoints.put("sketch", strokes=strokes)
+    if run.resumed:  # the views already show as much
         return strokes
     enlarged = resized(strokes, lf.view_shape)
     for view in chain(*rings(lf)):
-        easel.show(view, painter.recoloured(lf.views[view]) + enlarged)
-        yield from easel.report("Sketching")
+        run.show(view, painter.recoloured(lf.views[view]) + enlarged)
+        yield from run.report("Sketching")
     return strokes
 
 
@@ -104,7 +107,7 @@ def _paint(
     frame: tuple[slice, ...] = (),
 ) -> Job[np.ndarray]:
     """Carry on `strokes`, the difference between painting and content, at the level's size."""
-    easel = painter.easel
+    run = painter.run
     reduced = resized(content, level.shape)
     # The photograph's finest grain would stay in the centre alone, since warping smooths it.
     start = band_limited(painter.tensor(reduced + resized(strokes, level.shape))).clamp(0, 1)
@@ -114,18 +117,18 @@ def _paint(
         layout = Anchor(photograph, start.new_tensor(_LAYOUT_WEIGHT * painter.fidelity))
     objective = yield from painter.objective(level, start, photograph, stage)
     descent = Descent(objective, start, level.steps, _RATE, painter.rng(*level.shape), layout)
-    centre = easel.original.reference_view
+    centre = run.original.reference_view
     while descent.steps_left:
         yield from painter.step(descent, level, stage)
         strokes = to_pictures(descent.images)[0] - reduced
         if descent.steps_left % max(level.steps // _GLIMPSES, 1) == 0:
-            easel.show(centre, (content + resized(strokes, content.shape[:2]))[frame])
+            run.show(centre, (content + resized(strokes, content.shape[:2]))[frame])
     return strokes
 
 
-def _spread(easel: Easel, centre: np.ndarray, disparity: np.ndarray) -> Job[None]:
+def _spread(run: StyleRun, centre: np.ndarray, disparity: np.ndarray) -> Job[None]:
     """A quick, rough version of every view: it takes the centre's disparity for its own."""
-    for view in chain(*rings(easel.original)):
-        d_row, d_col = easel.original.offset(view)
-        easel.show(view, warp_view(centre, (-d_row, -d_col), disparity), disparity)
-        yield from easel.report("Spreading the paint")
+    for view in chain(*rings(run.original)):
+        d_row, d_col = run.original.offset(view)
+        run.show(view, warp_view(centre, (-d_row, -d_col), disparity))
+        yield from run.report("Spreading the paint")

@@ -8,9 +8,8 @@ import torch
 from lfviewer.devices import pick_device
 from lfviewer.lightfield import LightField
 from lfviewer.style import losses
-from lfviewer.style.clock import SECONDS_PER_DRAWN_PIXEL
 from lfviewer.style.options import StyleOptions
-from lfviewer.style.schedule import evaluation_cost, planned_work
+from lfviewer.style.schedule import SECONDS_PER_DRAWN_PIXEL, evaluation_cost, planned_work
 from lfviewer.style.vgg import VggFeatures
 
 _CPU_TRIAL_SIDE, _GPU_TRIAL_SIDE = 160, 384

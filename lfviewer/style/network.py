@@ -12,8 +12,8 @@ from lfviewer.errors import FileError, InputError
 from lfviewer.geometry.orders import rings
 from lfviewer.jobs import Job
 from lfviewer.style import pictures
-from lfviewer.style.easel import Easel
 from lfviewer.style.paintings import SUFFIXES, Style, builtin_networks, builtin_styles
+from lfviewer.style.run import StyleRun
 from lfviewer.style.schedule import Work, network_cost
 from lfviewer.style.transformer import StyleNetwork
 from lfviewer.weights import load_weights
@@ -37,10 +37,8 @@ def load_network(style: Style) -> StyleNetwork:
     return network.requires_grad_(False)
 
 
-def paint_with_network(easel: Easel, network: StyleNetwork, device: torch.device) -> Job[None]:
-    lf, options = easel.original, easel.options
-    if options.depth_range:
-        yield from easel.find_depth(device)
+def paint_with_network(run: StyleRun, network: StyleNetwork, device: torch.device) -> Job[None]:
+    lf, options = run.original, run.options
     transfer = pictures.colour_transfer(lf.views[lf.reference_view], network.palette.numpy())
     network.to(device)
     area = math.prod(lf.view_shape) / options.stroke_size**2
@@ -48,9 +46,9 @@ def paint_with_network(easel: Easel, network: StyleNetwork, device: torch.device
         scaled = pictures.scaled_to_area(pictures.recoloured(lf.views[view], transfer), area)
         widened = cv2.copyMakeBorder(scaled, *(_MARGIN,) * 4, cv2.BORDER_REFLECT)
         painted = pictures.to_pictures(network(pictures.to_tensor(widened, device)))[0]
-        easel.finish(
-            view, pictures.resized(painted[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN], lf.view_shape)
+        run.show(
+            view,
+            pictures.resized(painted[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN], lf.view_shape),
+            final=True,
         )
-        yield from easel.report(
-            "Painting the views", work=Work(network_cost(lf.view_shape, options))
-        )
+        yield from run.report("Painting the views", work=Work(network_cost(lf.view_shape, options)))

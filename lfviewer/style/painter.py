@@ -9,9 +9,9 @@ from torch import Tensor
 from lfviewer.jobs import Job
 from lfviewer.style import pictures
 from lfviewer.style.descent import Descent
-from lfviewer.style.easel import Easel
 from lfviewer.style.losses import Grams
 from lfviewer.style.objective import Objective, Window, build_patches, measure_grams, tiles
+from lfviewer.style.run import StyleRun
 from lfviewer.style.schedule import Level, Work, evaluation_cost
 from lfviewer.style.vgg import VggFeatures
 
@@ -20,12 +20,12 @@ _CONTENT_WEIGHTS = {3: 0.04, 4: 0.06, 5: 0.09}
 
 
 class Painter:
-    def __init__(self, easel: Easel, painting: np.ndarray, vgg: VggFeatures) -> None:
-        self.easel, self.device, self._vgg = easel, vgg.device, vgg
-        lf = easel.original
+    def __init__(self, run: StyleRun, painting: np.ndarray, vgg: VggFeatures) -> None:
+        self.run, self.device, self._vgg = run, vgg.device, vgg
+        lf = run.original
         photograph = lf.views[lf.reference_view]
         self.painting = painting
-        self.fidelity = 1 / max(easel.options.strength, 1) ** 2
+        self.fidelity = 1 / run.options.strength**2
         self._transfer = pictures.colour_transfer(photograph, painting)
         self._grams: dict[tuple[int, int], Grams] = {}
 
@@ -41,7 +41,7 @@ class Painter:
 
     def rng(self, *task: int) -> np.random.Generator:
         """Random numbers of a task's own, so that a resumed run draws the same ones."""
-        return np.random.default_rng([self.easel.options.seed, *task])
+        return np.random.default_rng([self.run.options.seed, *task])
 
     def objective(
         self,
@@ -52,27 +52,25 @@ class Painter:
         groups: Sequence[Sequence[Window]] | None = None,
     ) -> Job[Objective]:
         """The objective of `groups` of windows, or of the whole picture."""
-        style = yield from self.easel.follow(self._style(level), stage)
+        style = yield from self.run.follow(self._style(level), stage)
         groups = groups or tiles((start.shape[2], start.shape[3]))
         building = build_patches(self._vgg, groups, start, content, style)
-        patches = yield from self.easel.follow(building, stage)
+        patches = yield from self.run.follow(building, stage)
         weight = _CONTENT_WEIGHTS[level.blocks] * self.fidelity
         return Objective(self._vgg, weight, patches)
 
     def step(self, descent: Descent, level: Level, stage: str) -> Job[None]:
         """One step of `descent`, reported after each evaluation."""
-        cost = evaluation_cost(math.prod(level.shape), level.blocks, self.easel.options)
+        cost = evaluation_cost(math.prod(level.shape), level.blocks, self.run.options)
         planned = descent.steps_left - 1
         for loss in descent.step():
-            yield from self.easel.report(stage, loss, Work(cost / descent.evaluations_per_step))
-        self.easel.clock.skip(cost * (planned - descent.steps_left))
+            yield from self.run.report(stage, loss, Work(cost / descent.evaluations_per_step))
+        self.run.eta.skip(cost * (planned - descent.steps_left))
 
     def _style(self, level: Level) -> Job[Grams]:
         area = math.prod(level.shape)
         if (area, level.blocks) not in self._grams:
-            scaled = pictures.scaled_to_area(
-                self.painting, area * self.easel.options.stroke_size**2
-            )
+            scaled = pictures.scaled_to_area(self.painting, area * self.run.options.stroke_size**2)
             grams = yield from measure_grams(self._vgg, self.tensor(scaled), level.blocks)
             self._grams[area, level.blocks] = grams
         return self._grams[area, level.blocks]

@@ -10,12 +10,12 @@ import torch
 from lfviewer.geometry.orders import rings
 from lfviewer.jobs import Job
 from lfviewer.style import schedule
-from lfviewer.style.checkpoints import Checkpoints
 from lfviewer.style.descent import Descent
 from lfviewer.style.losses import Anchor
 from lfviewer.style.objective import Window
 from lfviewer.style.painter import Painter
 from lfviewer.style.pictures import to_pictures
+from lfviewer.style.run import Checkpoints
 from lfviewer.style.schedule import Level, Work
 from lfviewer.style.stage_set import StageSet
 
@@ -59,12 +59,12 @@ def underpainting(scene: StageSet, content: np.ndarray, centre: np.ndarray) -> n
 def finish_rings(
     painter: Painter, scene: StageSet, content: np.ndarray, state: Rings, checkpoints: Checkpoints
 ) -> Job[None]:
-    easel = painter.easel
-    lf, order = easel.original, rings(easel.original)
-    level = schedule.hidden_level(scene.shape, easel.options.quality)
+    run = painter.run
+    lf, order = run.original, rings(run.original)
+    level = schedule.hidden_level(scene.shape, run.options.quality)
     descent = yield from _hidden_descent(painter, scene, content, state, level)
     steps_left = descent.steps_left if descent else 0
-    easel.clock.leave(schedule.level_cost(replace(level, steps=steps_left), easel.options))
+    run.eta.leave(schedule.level_cost(replace(level, steps=steps_left), run.options))
 
     for number, ring in enumerate(order):
         stage = f"Finishing ring {number} of {len(order) - 1}" if number else _STAGE
@@ -76,8 +76,8 @@ def finish_rings(
             state = Rings(to_pictures(descent.images), number + 1, level.steps - descent.steps_left)
             checkpoints.put("rings", **vars(state))
         for view in ring:
-            easel.finish(view, *scene.draw(state.colours, lf.offset(view)))
-            yield from easel.report(stage, work=Work(drawn_pixels=math.prod(lf.view_shape)))
+            run.show(view, scene.draw(state.colours, lf.offset(view))[0], final=True)
+            yield from run.report(stage, work=Work(drawn_pixels=math.prod(lf.view_shape)))
 
 
 def _hidden_descent(

@@ -1,8 +1,6 @@
 """The scene as painted flats: every surface is stored once, and any view is drawn from them."""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
 from itertools import product
 
 import cv2
@@ -56,13 +54,10 @@ class StageSet:
         """`colours` with each layer repeating the one before where it has no surface of its own."""
         return np.take_along_axis(colours, self.layers.owners[..., None], 0)
 
-    def gather(
-        self, views: Callable[[ViewIndex], np.ndarray], among: np.ndarray
-    ) -> Job[np.ndarray]:
-        """The colours of every layer, taken from the `views` that the mask `among` marks."""
-        lf = replace(self._lf, valid=among)
+    def gather(self, lf: LightField) -> Job[np.ndarray]:
+        """The colours of every layer, from the valid views of any light field of this scene."""
         nearest = lf.reference_view
-        centre = to_float(views(nearest))
+        centre = to_float(lf.views[nearest])
         if nearest != lf.centre:
             centre = warp_view(
                 centre, lf.offset(nearest), self.layers.disparity[0][self.frame], cv2.INTER_LANCZOS4
@@ -73,7 +68,7 @@ class StageSet:
         unknown[0] = np.pad(np.zeros(lf.view_shape, bool), self.margin, constant_values=True)
         rim = _rim_views(lf)
         for done, view in enumerate(rim, 1):
-            picture, places = to_float(views(view)), np.nonzero(unknown)
+            picture, places = to_float(lf.views[view]), np.nonzero(unknown)
             seen, y, x = self._find(lf.offset(view), *places)
             places = tuple(place[seen] for place in places)
             # The rim of a lenslet is darker than its middle, and tinted.

@@ -15,7 +15,6 @@ from lfviewer.jobs import Job
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_float, to_integer
 from lfviewer.style import schedule
-from lfviewer.style.checkpoints import Checkpoints
 from lfviewer.style.descent import Descent
 from lfviewer.style.flow import carry
 from lfviewer.style.losses import Anchor
@@ -32,11 +31,9 @@ Painted = dict[ViewIndex, np.ndarray]
 
 
 def paint_view_by_view(painter: Painter) -> Job[None]:
-    easel = painter.easel
-    lf, options = easel.original, easel.options
-    if options.depth_range:
-        yield from easel.find_depth(painter.device)
-    checkpoints = Checkpoints(lf, options, painter.painting)
+    run = painter.run
+    lf, options = run.original, run.options
+    checkpoints = run.checkpoints(lf.views, lf.valid, painter.painting)
     level_cost = schedule.level_cost(schedule.slow_level(lf.view_shape, options), options)
     passes, painted = schedule.passes(options), Painted()
     for lap in range(passes):
@@ -45,16 +42,15 @@ def paint_view_by_view(painter: Painter) -> Job[None]:
             stage += f", pass {lap + 1} of {passes}" if passes > 1 else ""
             if kept := checkpoints.get(f"{lap}-{number}"):
                 painted[view] = kept["view"]
-                easel.clock.skip(level_cost)
-            elif easel.inherited[view]:
-                painted[view] = easel.inherited_paint(view)
-                easel.clock.skip(level_cost)
+                run.eta.skip(level_cost)
+            elif run.finished[view]:
+                painted[view] = run.field.views[view]
+                run.eta.skip(level_cost)
             else:
                 painted[view] = yield from _paint(painter, view, guides, painted, lap, stage)
                 checkpoints.put(f"{lap}-{number}", view=painted[view])
-            (easel.finish if lap == passes - 1 else easel.show)(view, painted[view])
-            yield from easel.report(stage)
-    checkpoints.discard()
+            run.show(view, painted[view], final=lap == passes - 1)
+            yield from run.report(stage)
 
 
 def _plan(
@@ -85,8 +81,8 @@ def _paint(
     lap: int,
     stage: str,
 ) -> Job[np.ndarray]:
-    lf = painter.easel.original
-    level, rng = schedule.slow_level(lf.view_shape, painter.easel.options), painter.rng(lap, *view)
+    lf = painter.run.original
+    level, rng = schedule.slow_level(lf.view_shape, painter.run.options), painter.rng(lap, *view)
     anchor, rate = None, _RATE_FROM_PAINT
     if guides:
         start, agreed, trust = _guidance(lf, view, guides, painted)
@@ -107,7 +103,7 @@ def _paint(
     while descent.steps_left:
         yield from painter.step(descent, level, stage)
         if descent.steps_left % _GLIMPSE_STEPS == 1:
-            painter.easel.show(view, to_pictures(descent.images)[0])
+            painter.run.show(view, to_pictures(descent.images)[0])
     return to_integer(to_pictures(descent.images)[0], lf.views.dtype)
 
 

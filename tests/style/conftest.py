@@ -1,9 +1,17 @@
+import shutil
+
 import pytest
 
 import lfviewer
 from lfviewer.jobs import finish
+from lfviewer.locations import cache_folder
 from lfviewer.style.download import DownloadError, download_job
 from tests.synthetic import card_scene
+
+
+@pytest.fixture(autouse=True)
+def no_checkpoints():
+    shutil.rmtree(cache_folder("style"), ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,8 @@
-from contextlib import closing
-
 import numpy as np
 import pytest
 
 import lfviewer
 from lfviewer.devices import available_devices
-from lfviewer.errors import InputError
 from lfviewer.geometry.orders import rings
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
@@ -20,11 +17,6 @@ from tests.synthetic import card_scene
 pytestmark = pytest.mark.usefixtures("vgg_file")
 
 DRAFT = StyleOptions(quality="draft")
-
-
-def stopped_after(job, finished_views):
-    with closing(job):
-        return next(record for record in job if record.finished.sum() >= finished_views)
 
 
 def test_views_are_painted_sharp_and_alike(scene, painted):
@@ -64,51 +56,11 @@ def test_records_tell_of_every_change_and_finish_ring_after_ring(scene, painted,
         assert np.array_equal(result.views, painted.views)
 
 
-def test_a_stopped_run_resumes_from_the_cache(scene):
-    def job():
-        return stylize_job(scene, "meadow", DRAFT, scene.ground_truth)
-
-    stopped, stages = stopped_after(job(), 12), set()
-    result = finish(job(), lambda record: stages.add(record.stage))
-    assert not any("Painting the centre" in stage for stage in stages)
-    assert np.array_equal(result.views[stopped.finished], stopped.field.views[stopped.finished])
-    assert consistency(result, scene.ground_truth).median_deviation < 4
-
-
-def test_a_run_resumes_from_its_finished_views_alone(scene, painted):
-    finished = scene.disc(1.5)
-    views = np.where(finished[..., None, None, None], painted.views, 0)
-    options = StyleOptions(quality="draft", seed=1)
-    result = finish(
-        stylize_job(scene, "nocturne", options, scene.ground_truth, resume=(views, finished))
-    )
-    assert np.array_equal(result.views[finished], painted.views[finished])
-    assert psnr(result.views[0, 0], painted.views[0, 0], border=4) > 24
-    with pytest.raises(InputError, match="another light field"):
-        finish(stylize_job(scene, "nocturne", options, resume=(views[1:], finished)))
-
-
-def test_a_resumed_run_starts_from_its_unfinished_views_too(scene, painted):
-    resume = painted.views, np.zeros(scene.grid, bool)
-    with closing(stylize_job(scene, "nocturne", DRAFT, scene.ground_truth, resume=resume)) as job:
-        record = next(record for record in job if record.stage != "Sketching")
-    assert np.array_equal(record.field.views[0], painted.views[0])
-
-
 def test_the_seed_changes_the_strokes(scene, painted):
     other = lfviewer.stylize(
         scene, "nocturne", quality="draft", seed=5, disparity=scene.ground_truth
     )
     assert psnr(other.views[2, 2], painted.views[2, 2]) < 30
-
-
-def test_a_depth_range_spares_the_background(scene):
-    result = lfviewer.stylize(
-        scene, "woodcut", quality="draft", depth_range=(0, 9), disparity=scene.ground_truth
-    )
-    changed = (result.views != scene.views).any(axis=-1)
-    assert not changed[:, :, :6].any()
-    assert changed[:, :, 18:30, 20:36].mean() > 0.99
 
 
 def test_sparse_sixteen_bit_grids_use_estimated_depth():

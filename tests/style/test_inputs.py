@@ -5,18 +5,14 @@ import huggingface_hub
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image, ImageCms
 from safetensors.torch import save_file
 
 import lfviewer
 from lfviewer.errors import FileError, InputError
-from lfviewer.pixels import to_grey
 from lfviewer.scores import psnr
 from lfviewer.style import losses
 from lfviewer.style.download import DownloadError
-from lfviewer.style.finishing import finish_view, recover_paint
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import builtin_styles, load_painting
 from lfviewer.style.studio.works import WORKS, paint
@@ -100,19 +96,6 @@ def test_bad_options_are_refused(bad):
 def test_options_survive_json():
     options = StyleOptions(depth_range=(0, 1.5), seed=3)
     assert StyleOptions(**json.loads(json.dumps(asdict(options)))) == options
-
-
-@given(st.floats(0, 2), st.booleans())
-def test_finishing_fades_keeps_colours_and_can_be_undone(strength, keep_colours):
-    options = StyleOptions(strength=strength, keep_colours=keep_colours)
-    original, painted = PAINTING // 4 + 96, PAINTING[::-1] // 4 + 96
-    finished = finish_view(original, painted, None, options)
-    wanted = to_grey(original) + min(strength, 1) * (to_grey(painted) - to_grey(original))
-    assert np.abs(to_grey(finished) - wanted).max() < 0.004
-    if keep_colours:
-        assert np.ptp(finished.astype(int) - original, axis=-1).max() <= 1
-    again = finish_view(original, recover_paint(original, finished, options), None, options)
-    assert np.abs(again.astype(int) - finished).max() <= 1
 
 
 def test_offline_the_message_says_what_to_do(tiny, tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from tests.synthetic import card_scene
 
 def redrawn(lf, disparity, view):
     stage = StageSet(lf, disparity)
-    colours = finish(stage.gather(lambda view: lf.views[view], lf.valid))
+    colours = finish(stage.gather(lf))
     return stage.draw(colours, lf.offset(view))
 
 

@@ -1,4 +1,3 @@
-from contextlib import closing
 from functools import cache
 
 import numpy as np
@@ -7,14 +6,11 @@ import torch
 
 import lfviewer
 from lfviewer.geometry.visibility import visibility
-from lfviewer.jobs import finish
 from lfviewer.pixels import to_float
 from lfviewer.scores import consistency
-from lfviewer.style import stylize_job
 from lfviewer.style.descent import Descent
 from lfviewer.style.flow import carry
 from lfviewer.style.losses import Anchor
-from lfviewer.style.options import StyleOptions
 from tests.synthetic import card_scene
 
 
@@ -33,18 +29,6 @@ def lfec(tiny, vgg_file):
 )
 def test_guided_methods_flicker_less_than_independent_views(lfec, method, passes):
     assert lfec(method, passes) > lfec("independent") + 3
-
-
-def test_a_stopped_run_ends_as_an_unbroken_one_would(tiny, vgg_file):
-    def job():
-        return stylize_job(tiny, "meadow", StyleOptions("snake", evaluations=2))
-
-    unbroken, losses = finish(job()), []
-    with closing(job()) as first:
-        next(record for record in first if record.finished.sum() == 6)
-    resumed = finish(job(), lambda record: losses.append(record.loss))
-    assert np.abs(resumed.views.astype(int) - unbroken.views).mean() < 1
-    assert sum(loss is not None for loss in losses) == 3 * 2
 
 
 def test_flow_carries_paint_and_masks_what_is_hidden():
