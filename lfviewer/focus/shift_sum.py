@@ -5,13 +5,13 @@ Indices are unsigned, since numba's check for negative ones would stop the loops
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from lfviewer.focus.bands import in_bands
-from lfviewer.focus.sampling import bracket, kernel, light_table, pixel_rows
+from lfviewer.focus.sampling import bracket, light_table, pixel_rows
 from lfviewer.geometry.warping import displacement
+from lfviewer.kernels import kernel, parallel_rows
 from lfviewer.lightfield import LightField
 
 # Lines added in one pass. Fewer would spend the time on reading and writing the sum.
@@ -30,7 +30,7 @@ def shifted_mean(lf: LightField, weights: np.ndarray, focus: float, linear: bool
     mean = np.zeros((height, 3 * width), np.float32)
     shifts = down.astype(np.float32), across.astype(np.float32)
     weights = weights.astype(np.float32)
-    in_bands(partial(_mean_rows, pixel_rows(lf), table, white, weights, *shifts, mean), height)
+    parallel_rows(partial(_mean_rows, pixel_rows(lf), table, white, weights, *shifts, mean), height)
     return mean.reshape(height, width, 3)
 
 
@@ -113,14 +113,19 @@ def _sum_lines(
     """Set `total` to the weighted sum of the lines at `starts`, which are padded to `_FUSED`."""
     for first in range(0, count, _FUSED):
         kept = np.float32(first > 0)
-        at = to_fixed_tuple(starts[first : first + _FUSED], _FUSED)
-        share = to_fixed_tuple(shares[first : first + _FUSED], _FUSED)
+        at, share = _fused_tuple(starts[first:]), _fused_tuple(shares[first:])
         for i in range(np.uint64(len(total))):
             value = kept * total[i]
             for tap in range(_FUSED):
                 pixel = stored[at[tap] + i]
                 value += share[tap] * (np.float32(pixel) if table is None else table[pixel])
             total[i] = value
+
+
+@kernel
+def _fused_tuple(values: np.ndarray) -> tuple[Any, ...]:
+    """The first `_FUSED` values. A tuple stays in registers, where an array would be read again."""
+    return values[0], values[1], values[2], values[3], values[4], values[5]
 
 
 @kernel
