@@ -12,12 +12,12 @@ from lfviewer.depth import estimate_depth
 from lfviewer.devices import pick_device
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
-from lfviewer.style import losses
+from lfviewer.style.download import download_job
 from lfviewer.style.evaluation import evaluate_job
-from lfviewer.style.objective import measure_grams
+from lfviewer.style.objective import Grams, measure_grams
 from lfviewer.style.options import METHODS, Method, StyleOptions
 from lfviewer.style.paintings import load_painting
-from lfviewer.style.pictures import scaled_to_area, to_tensor
+from lfviewer.style.preprocessing import scaled_to_area, to_tensor
 from lfviewer.style.vgg import vgg_job
 
 _SIDE = 128
@@ -25,6 +25,7 @@ _SHIFTS = ((0, 0), (1, 2), (2, 5), (3, 3))
 
 
 def measure(lf: LightField, device: str | None) -> Iterator[Figure]:
+    finish(download_job())  # or the first method's time would include it
     piece = small_piece(lf, device)
     for method in METHODS:
         yield from measure_method(piece, PAINTING, method, device)
@@ -39,14 +40,10 @@ def measure_method(
     yield Figure(f"{method}: LFEC", scores.edited.lfec, "dB")
     if scores.edited.lfac is not None:
         yield Figure(f"{method}: LFAC", scores.edited.lfac, "dB")
-    yield Figure(
-        f"{method}: style loss", mean_style_loss(painted, load_painting(style), device), ""
-    )
-    yield Figure(
-        f"{method}: bad pixels in its depth",
-        (scores.depth_error or scores.depth_change).bad_percent,
-        "%",
-    )
+    loss = mean_style_loss(painted, load_painting(style), device)
+    yield Figure(f"{method}: style loss", loss, "")
+    bad_percent = (scores.depth_error or scores.depth_change).bad_percent
+    yield Figure(f"{method}: bad pixels in its depth", bad_percent, "%")
 
 
 def small_piece(lf: LightField, device: str | None) -> LightField:
@@ -73,11 +70,11 @@ def small_piece(lf: LightField, device: str | None) -> LightField:
 
 
 def mean_style_loss(lf: LightField, painting: np.ndarray, device: str | None) -> float:
-    """The thesis's own style loss, over the views and a few shifts off VGG's pooling grid."""
+    """The style loss of Egan (2020), over the views and a few shifts off VGG's pooling grid."""
     vgg = finish(vgg_job("vgg16", None, pick_device(device)))
     height, width = lf.view_shape
 
-    def grams(picture: np.ndarray) -> losses.Grams:
+    def grams(picture: np.ndarray) -> Grams:
         return finish(measure_grams(vgg, to_tensor(picture, vgg.device), blocks=5))
 
     wanted = grams(scaled_to_area(painting, height * width))

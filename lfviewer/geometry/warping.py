@@ -68,8 +68,8 @@ def sample(
     return cv2.remap(picture, x, y, interpolation, borderMode=border)
 
 
-def lanczos_taps(fraction: float) -> np.ndarray:
-    """Weights of the pixels from 1 − LOBES to LOBES that read a picture `fraction` further on."""
-    distances = np.arange(1 - LOBES, LOBES + 1) - fraction
-    taps = np.sinc(distances) * np.sinc(distances / LOBES)
+def lanczos_taps(fraction: float, lobes: int = LOBES) -> np.ndarray:
+    """Weights of the pixels from 1 − lobes to lobes that read a picture `fraction` further on."""
+    distances = np.arange(1 - lobes, lobes + 1) - fraction
+    taps = np.sinc(distances) * np.sinc(distances / lobes)
     return taps / taps.sum()

@@ -1,22 +1,18 @@
-"""What the optimiser aims at, cut into patches that are each quick to evaluate."""
+"""The style, content and angular losses, over patches that are each quick to evaluate."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 
-import numpy as np
 import torch
 import torch.nn.functional as fn
 from torch import Tensor
 
+from lfviewer.geometry.tiles import cover
 from lfviewer.jobs import Job, Progress
-from lfviewer.style import losses
-from lfviewer.style.losses import Grams
-from lfviewer.style.schedule import Shape
-from lfviewer.style.vgg import VggFeatures
+from lfviewer.style.vgg import VggFeatures, VggLayer
 
-Window = tuple[int, slice, slice, slice]
+Grams = dict[VggLayer, Tensor]
+BatchWindow = tuple[int, slice, slice, slice]
 """Indexes one picture of a batch, all its channels, and some rows and columns."""
 
 JITTER = 3
@@ -24,15 +20,60 @@ JITTER = 3
 VGG's pooling grid alone, which warping would leave."""
 
 _LARGEST_TILE_AREA = 600**2
-_TILE_OVERLAP = 32
 _FEATHER = 12
+
+# Deep layers pull far harder on the pixels. At equal weights they speckle and lose the palette.
+_BLOCK_WEIGHT_RATIO = 0.5
+_TINY = 1e-12
+
+
+def style_layers(blocks: int = 5) -> list[VggLayer]:
+    """conv1_1 to conv5_1 as in Egan (2020), or the first few of them."""
+    return [(block, 1) for block in range(1, blocks + 1)]
+
+
+def content_layer(blocks: int = 5) -> VggLayer:
+    """conv4_2 as in Egan (2020), or the deepest layer in use."""
+    return min((4, 2), (blocks, 1))
+
+
+def gram(features: Tensor) -> Tensor:
+    """(channels, channels) correlations, averaged over the batch and the pixels."""
+    samples = features.permute(0, 2, 3, 1).flatten(0, 2)
+    return (samples.T @ samples).float() / len(samples)
+
+
+def style_loss(responses: dict[VggLayer, Tensor], target: Grams) -> Tensor:
+    """The weighted mean of the Gram matrices' relative distances from their targets."""
+    weights = [_BLOCK_WEIGHT_RATIO**block for block, _ in target]
+    distances = [
+        (gram(responses[layer]) - wanted).norm() / (wanted.norm() + _TINY)
+        for layer, wanted in target.items()
+    ]
+    return torch.stack(distances) @ distances[0].new_tensor(weights) / sum(weights)
+
+
+def content_loss(features: Tensor, target: Tensor) -> Tensor:
+    wanted = target.float()
+    return (features.float() - wanted).square().mean() / (wanted.square().mean() + _TINY)
+
+
+@dataclass(frozen=True)
+class PixelTarget:
+    """Colours to stay close to, and their weights. Other views' paint makes it the angular loss."""
+
+    colours: Tensor
+    mask: Tensor
+
+    def loss(self, images: Tensor) -> Tensor:
+        return (self.mask * (images - self.colours).square()).mean()
 
 
 @dataclass(frozen=True)
 class Patch:
     """Windows of one size that go through VGG together, with their targets."""
 
-    windows: Sequence[Window]
+    windows: Sequence[BatchWindow]
     grams: Grams
     content: Tensor
 
@@ -48,44 +89,36 @@ class Objective:
     ) -> float:
         """Evaluate one patch of `images`, and return its loss."""
         crops = _crops(images, patch.windows).requires_grad_()
-        content_layer = losses.content_layer(len(patch.grams))
+        layer = content_layer(len(patch.grams))
         with torch.enable_grad():
-            responses = self.vgg(_shifted(crops, shift), [*patch.grams, content_layer])
-            content = losses.content_loss(responses[content_layer], patch.content)
-            loss = losses.style_loss(responses, patch.grams) + self.content_weight * content
-        (slopes,) = torch.autograd.grad(loss, crops)
+            responses = self.vgg(_shifted(crops, shift), [*patch.grams, layer])
+            content = content_loss(responses[layer], patch.content)
+            loss = style_loss(responses, patch.grams) + self.content_weight * content
+        (gradients,) = torch.autograd.grad(loss, crops)
         if len(self.patches) > 1 or len(patch.windows) > 1:
-            slopes *= _feather(slopes) / len(self.patches)
-        for window, slope in zip(patch.windows, slopes, strict=True):
-            gradient[window] += slope
+            gradients *= _feather(gradients) / len(self.patches)
+        for window, part in zip(patch.windows, gradients, strict=True):
+            gradient[window] += part
         return loss.item()
 
 
-def tiles(shape: Shape) -> list[list[Window]]:
+def tile_groups(image: Tensor) -> list[list[BatchWindow]]:
     """Overlapping windows that cover one picture, each as a group of its own."""
-    side = max(math.isqrt(_LARGEST_TILE_AREA), _LARGEST_TILE_AREA // min(shape))
-
-    def spans(length: int) -> list[slice]:
-        count = max(math.ceil((length - _TILE_OVERLAP) / (side - _TILE_OVERLAP)), 1)
-        size = math.ceil((length + (count - 1) * _TILE_OVERLAP) / count)
-        starts = np.linspace(0, length - size, count).round().astype(int).tolist()
-        return [slice(start, start + size) for start in starts]
-
-    return [[(0, slice(None), rows, cols)] for rows, cols in product(*map(spans, shape))]
+    return [[(0, slice(None), *tile.window)] for tile in cover(image.shape[2:], _LARGEST_TILE_AREA)]
 
 
 def measure_grams(vgg: VggFeatures, image: Tensor, blocks: int) -> Job[Grams]:
     """The Gram matrices of a picture of any size."""
-    groups, parts = tiles((image.shape[2], image.shape[3])), []
+    groups, parts = tile_groups(image), []
     for windows in groups:
         parts.append(_grams(vgg, _crops(image, windows), blocks))
         yield Progress("Measuring style", len(parts) / len(groups))
-    return losses.mean_grams(parts)
+    return {layer: torch.stack([part[layer] for part in parts]).mean(0) for layer in parts[0]}
 
 
 def build_patches(
     vgg: VggFeatures,
-    groups: Sequence[Sequence[Window]],
+    groups: Sequence[Sequence[BatchWindow]],
     start: Tensor,
     content: Tensor,
     style: Grams,
@@ -99,7 +132,7 @@ def build_patches(
     blocks = len(style)
     is_whole = len(groups) == 1 and _crops(start, groups[0]).shape == start.shape
     whole = style if is_whole else (yield from measure_grams(vgg, start[:1], blocks))
-    layer = losses.content_layer(blocks)
+    layer = content_layer(blocks)
     patches = []
     for windows in groups:
         part = whole if is_whole else _grams(vgg, _shifted(_crops(start, windows)), blocks)
@@ -111,11 +144,11 @@ def build_patches(
 
 
 def _grams(vgg: VggFeatures, images: Tensor, blocks: int) -> Grams:
-    responses = vgg(images, losses.style_layers(blocks))
-    return {layer: losses.gram(features) for layer, features in responses.items()}
+    responses = vgg(images, style_layers(blocks))
+    return {layer: gram(features) for layer, features in responses.items()}
 
 
-def _crops(images: Tensor, windows: Sequence[Window]) -> Tensor:
+def _crops(images: Tensor, windows: Sequence[BatchWindow]) -> Tensor:
     return torch.stack([images[window] for window in windows])
 
 

@@ -29,7 +29,10 @@ NETWORK_DEPTH_WEIGHT = 0.25
 
 @dataclass(frozen=True)
 class StyleOptions:
-    """Plain values only, so that they can be stored as JSON."""
+    """Plain values only, so that they can be stored as JSON.
+
+    Strength up to 1, `keep_colours` and `depth_range` are settings of the painting's layer.
+    """
 
     method: Method = "centre-out"
     quality: Quality = "standard"

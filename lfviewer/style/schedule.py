@@ -1,4 +1,4 @@
-"""How much work each quality buys, which is the same on every machine, and how long it takes."""
+"""How much work each quality does, which is the same on every machine, and how long it takes."""
 
 import math
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class _Budget:
     steps: int
     """For a picture of the reference side. One of half the side gets twice as many."""
     fine_blocks: int
-    """Blocks of VGG used on large pictures, whose coarser levels have seen to the deep ones."""
+    """Blocks of VGG used on large pictures, whose coarser levels have matched the deep ones."""
     hidden_steps: int
     slow_steps: int
 
@@ -45,7 +45,7 @@ _BUDGETS: dict[Quality, _Budget] = {
 
 @dataclass(frozen=True)
 class Level:
-    """Up to `steps` of descent on a picture reduced to `shape`, through `blocks` of VGG."""
+    """Up to `steps` of the optimiser on a picture reduced to `shape`, through `blocks` of VGG."""
 
     shape: Shape
     steps: int
@@ -73,7 +73,7 @@ def centre_levels(shape: Shape, quality: Quality) -> list[Level]:
 
 
 def sketch_level(shape: Shape) -> Level:
-    """The first few strokes, which every view shows before depth is known."""
+    """A first coarse pass, which every view shows before depth is known."""
     return Level(centre_levels(shape, "draft")[0].shape, _SKETCH_STEPS)
 
 
@@ -142,7 +142,7 @@ class Eta:
                 self._seconds[kind] += seconds
 
     def skip(self, multiply_adds: float) -> None:
-        """Strike out work that convergence or an earlier run has made needless."""
+        """Drop work that convergence or an earlier run has made needless."""
         self._left[0] -= multiply_adds
 
     def leave(self, multiply_adds: float) -> None:

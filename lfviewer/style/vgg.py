@@ -16,7 +16,7 @@ from lfviewer.jobs import Job
 from lfviewer.style.download import download_job, vgg_path
 from lfviewer.style.options import Vgg
 
-Layer = tuple[int, int]
+VggLayer = tuple[int, int]
 """(block, convolution), from 1: (4, 2) is conv4_2 after its ReLU."""
 
 _DEPTHS = {"vgg16": (2, 2, 3, 3, 1), "vgg19": (2, 2, 4, 4, 1)}
@@ -31,7 +31,7 @@ class VggFeatures(nn.Module):
     def __init__(self, name: Vgg, device: torch.device, dtype: torch.dtype | None = None) -> None:
         super().__init__()
         self.device, self.dtype = device, dtype or fast_dtype(device)
-        self.layers: list[Layer] = []
+        self.layers: list[VggLayer] = []
         # Numbered as torchvision and timm do, whose ReLUs and poolings have numbers too.
         self.features = nn.ModuleDict()
         channels = 3
@@ -46,7 +46,7 @@ class VggFeatures(nn.Module):
         self._mean = torch.tensor(_IMAGENET_MEAN, device=device).view(3, 1, 1)
         self._deviation = torch.tensor(_IMAGENET_DEVIATION, device=device).view(3, 1, 1)
 
-    def forward(self, images: Tensor, wanted: Collection[Layer]) -> dict[Layer, Tensor]:
+    def forward(self, images: Tensor, wanted: Collection[VggLayer]) -> dict[VggLayer, Tensor]:
         """The `wanted` layers' responses to (batch, 3, height, width) images in 0..1."""
         # Padded with zeros, the border would look like an edge, and be painted as a frame.
         x = fn.pad((images - self._mean) / self._deviation, (1, 1, 1, 1), mode="replicate")

@@ -18,11 +18,11 @@ from lfviewer.locations import cache_folder
 from lfviewer.outputs import check_output
 from lfviewer.pixels import to_float, to_integer
 from lfviewer.scenes.generator import random_stage
-from lfviewer.style import losses, pictures
-from lfviewer.style.objective import measure_grams
+from lfviewer.style.network import PALETTE_SIDE, StyleNetwork
+from lfviewer.style.objective import Grams, content_layer, content_loss, measure_grams, style_loss
 from lfviewer.style.options import NETWORK_DEPTH_WEIGHT, NETWORK_STEPS
 from lfviewer.style.paintings import NETWORK_SUFFIX, Style, load_painting
-from lfviewer.style.transformer import PALETTE_SIDE, StyleNetwork
+from lfviewer.style.preprocessing import colour_transfer, recoloured, scaled_to_area, to_tensor
 from lfviewer.style.vgg import VggFeatures, vgg_job
 from lfviewer.training.examples import STAR, Example, generated_examples_job
 from lfviewer.training.loop import Recipe, training_job
@@ -39,7 +39,7 @@ _DEPTH_SHARE = 0.5  # of the steps, since the depth loss paints 33 views
 _CONTENT_WEIGHT = 0.025
 _PALETTE_WEIGHT = 0.8
 _MOST_NOISE = 0.015
-_RATE = 3e-3
+_LEARNING_RATE = 3e-3
 
 
 def train_style_job(
@@ -89,9 +89,9 @@ def style_recipe(
     palette = cv2.resize(painting, (PALETTE_SIDE,) * 2, interpolation=cv2.INTER_NEAREST)
     network.palette.copy_(torch.from_numpy(to_float(palette)))
     network.to(vgg.device)
-    scaled = pictures.to_tensor(pictures.scaled_to_area(painting, _PAINTING_AREA), vgg.device)
+    scaled = to_tensor(scaled_to_area(painting, _PAINTING_AREA), vgg.device)
     grams = finish(measure_grams(vgg, scaled, _BLOCKS))
-    transfers = [pictures.colour_transfer(s["star"][len(STAR) // 2], palette) for s in scenes]
+    transfers = [colour_transfer(s["star"][len(STAR) // 2], palette) for s in scenes]
 
     def patches(rng: np.random.Generator, views: slice, side: int) -> Tensor:
         """Some views of one scene, as a camera and then the change of palette would give them."""
@@ -99,8 +99,8 @@ def style_recipe(
         top, left = rng.integers(np.subtract(_SCENE_SHAPE, side) + 1)
         crops = to_float(scenes[scene]["star"][views, top : top + side, left : left + side])
         crops += rng.uniform(0, _MOST_NOISE) * rng.standard_normal(crops.shape, np.float32)
-        recoloured = pictures.recoloured(crops.reshape(-1, side, 3), transfers[scene])
-        return pictures.to_tensor(recoloured.reshape(crops.shape), vgg.device)
+        colours = recoloured(crops.reshape(-1, side, 3), transfers[scene])
+        return to_tensor(colours.reshape(crops.shape), vgg.device)
 
     def loss(rng: np.random.Generator) -> Tensor:
         views = rng.integers(len(STAR), size=_BATCH)
@@ -111,20 +111,20 @@ def style_recipe(
             total = total + depth_weight * depth_loss(network(star), star)
         return total
 
-    return Recipe(network, loss, steps, _RATE)
+    return Recipe(network, loss, steps, _LEARNING_RATE)
 
 
 def _perceptual_loss(
-    vgg: VggFeatures, painted: Tensor, photographs: Tensor, grams: losses.Grams
+    vgg: VggFeatures, painted: Tensor, photographs: Tensor, grams: Grams
 ) -> Tensor:
-    layer = losses.content_layer(_BLOCKS)
+    layer = content_layer(_BLOCKS)
     responses = vgg(painted, [*grams, layer])
-    content = losses.content_loss(responses[layer], vgg(photographs, [layer])[layer])
+    content = content_loss(responses[layer], vgg(photographs, [layer])[layer])
     # The batch as a whole has the painting's colours, but every patch needs its brushwork.
     first, *deeper = grams
-    palette = losses.style_loss(responses, {first: grams[first]})
+    palette = style_loss(responses, {first: grams[first]})
     brushwork = [
-        losses.style_loss(
+        style_loss(
             {key: responses[key][patch, None] for key in deeper},
             {key: grams[key] for key in deeper},
         )

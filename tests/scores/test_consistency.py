@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from lfviewer.errors import InputError
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.visibility import project_disparity
 from lfviewer.lightfield import LightField
 from lfviewer.scores import consistency, hidden_scores, snake_epi
@@ -39,21 +41,29 @@ def test_the_maps_point_at_the_faulty_view_and_skip_invalid_ones(scene):
     assert np.isnan(scores.flicker[4, 4])
 
 
+@pytest.mark.parametrize("spoil", [lambda truth: truth[1:], lambda truth: truth * np.nan])
+def test_an_unusable_disparity_map_is_refused(scene, spoil):
+    with pytest.raises(InputError, match="disparity must"):
+        consistency(scene, spoil(scene.ground_truth))
+
+
 def test_one_row_has_no_lfac():
     row = card_scene((1, 5))
     assert consistency(row, row.ground_truth).lfac is None
 
 
 def test_hidden_scores_notice_flat_and_disagreeing_fills(scene):
+    depth = DepthMap(scene.ground_truth)
+
     def filled(fill):
         views = scene.views.copy()
         for view in scene.valid_views():
             views[view][np.isnan(project_disparity(scene.ground_truth, scene.offset(view)))] = fill(
                 view
             )
-        return hidden_scores(scene.with_views(views), scene.ground_truth)
+        return hidden_scores(scene.with_views(views), depth)
 
-    true = hidden_scores(scene, scene.ground_truth)
+    true = hidden_scores(scene, depth)
     assert 0.8 < true.detail < 1.25
     assert true.agreement > 60
     assert filled(lambda view: 128).detail == 0

@@ -3,6 +3,7 @@ import pytest
 
 import lfviewer
 from lfviewer.devices import available_devices
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.orders import rings
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
@@ -24,7 +25,7 @@ def test_views_are_painted_sharp_and_alike(scene, painted):
     scores = consistency(painted, scene.ground_truth)
     assert scores.median_deviation < 4
     assert scores.detail.min() > 0.85
-    hidden = hidden_scores(painted, scene.ground_truth)
+    hidden = hidden_scores(painted, DepthMap(scene.ground_truth))
     assert hidden.detail > 0.6
     assert hidden.agreement > 28
 
@@ -80,11 +81,13 @@ def test_one_black_view_of_a_few_pixels_is_painted():
     )
 
 
-def test_a_picture_painted_in_tiles_is_as_good(scene, painted, monkeypatch):
-    monkeypatch.setattr(objective, "_LARGEST_TILE_AREA", 58**2)
-    assert len(objective.tiles((60, 68))) > 1
-    tiled = lfviewer.stylize(scene, "nocturne", quality="draft", disparity=scene.ground_truth)
-    assert corner_style_loss(tiled) < 1.3 * corner_style_loss(painted)
+def test_a_picture_painted_in_tiles_is_as_good(monkeypatch):
+    lf = card_scene((1, 1), (80, 120))
+    whole = lfviewer.stylize(lf, "nocturne", quality="draft")
+    monkeypatch.setattr(objective, "_LARGEST_TILE_AREA", 90**2)
+    tiled = lfviewer.stylize(lf, "nocturne", quality="draft")
+    assert not np.array_equal(tiled.views, whole.views)
+    assert corner_style_loss(tiled) < 1.3 * corner_style_loss(whole)
 
 
 def test_estimates_grow_with_the_work(scene):

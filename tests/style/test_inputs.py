@@ -11,11 +11,11 @@ from safetensors.torch import save_file
 import lfviewer
 from lfviewer.errors import FileError, InputError
 from lfviewer.scores import psnr
-from lfviewer.style import losses
 from lfviewer.style.download import DownloadError
+from lfviewer.style.objective import style_layers
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import builtin_styles, load_painting
-from lfviewer.style.studio.works import WORKS, paint
+from lfviewer.style.studio import GENERATORS, paint
 from lfviewer.style.vgg import VggFeatures, load_vgg
 
 CPU = torch.device("cpu")
@@ -71,7 +71,7 @@ def test_a_bad_painting_is_named(contents, cause, tmp_path, tiny):
 
 
 def test_the_built_in_styles_are_what_the_studio_paints():
-    assert set(builtin_styles()) == set(WORKS)
+    assert set(builtin_styles()) == set(GENERATORS)
     assert psnr(load_painting("woodcut"), paint("woodcut")) > 28
 
 
@@ -118,7 +118,7 @@ def test_vgg19_loads_from_a_file_with_torchvision_names(save, tmp_path, tiny):
     save(weights | {"classifier.0.bias": torch.zeros(3)}, tmp_path / "vgg")
     vgg = load_vgg("vgg19", tmp_path / "vgg", CPU)
     assert torch.equal(vgg.features["28"].weight, weights["features.28.weight"])
-    assert vgg(torch.zeros(1, 3, 32, 32), losses.style_layers())[5, 1].shape == (1, 512, 2, 2)
+    assert vgg(torch.zeros(1, 3, 32, 32), style_layers())[5, 1].shape == (1, 512, 2, 2)
     with pytest.raises(FileError, match="VGG16"):
         lfviewer.stylize(tiny, "nocturne", vgg_file=str(tmp_path / "vgg"))
     result = lfviewer.stylize(

@@ -6,10 +6,9 @@ import lfviewer
 from lfviewer.cli import main
 from lfviewer.errors import FileError
 from lfviewer.lightfield import LightField
-from lfviewer.style.network import load_network
+from lfviewer.style.network import StyleNetwork, load_network
 from lfviewer.style.paintings import builtin_styles, load_painting
-from lfviewer.style.pictures import to_tensor
-from lfviewer.style.transformer import StyleNetwork
+from lfviewer.style.preprocessing import to_tensor
 from lfviewer.training.examples import STAR
 from lfviewer.training.style import depth_loss
 from tests.style.judging import corner_style_loss

@@ -128,3 +128,10 @@ def test_a_resumed_run_starts_from_its_unfinished_views_too(scene, painted):
     with closing(paint_job(run, "nocturne")) as job:
         next(record for record in job if record.stage != "Sketching")
     assert np.array_equal(run.field.views[0], painted.views[0])
+
+
+def test_the_network_paints_only_the_unfinished_views(tiny):
+    finished = tiny.disc(1)
+    run = new_run(tiny, StyleOptions("network"), (np.zeros_like(tiny.views), finished))
+    assert records_of(run)[-1].finished.all()
+    assert np.array_equal(run.field.views.any(axis=(2, 3, 4)), ~finished)

@@ -8,9 +8,9 @@ import lfviewer
 from lfviewer.geometry.visibility import visibility
 from lfviewer.pixels import to_float
 from lfviewer.scores import consistency
-from lfviewer.style.descent import Descent
-from lfviewer.style.flow import carry
-from lfviewer.style.losses import Anchor
+from lfviewer.style.objective import PixelTarget
+from lfviewer.style.painter import PyramidAdam
+from lfviewer.style.view_by_view import warp_by_flow
 from tests.synthetic import card_scene
 
 
@@ -33,7 +33,7 @@ def test_guided_methods_flicker_less_than_independent_views(lfec, method, passes
 
 def test_flow_carries_paint_and_masks_what_is_hidden():
     lf = card_scene((1, 3), (96, 96), near=3, far=-3)
-    warped, sound = carry(to_float(lf.views[0, 2]), lf.views[0, 2], lf.views[0, 1])
+    warped, sound = warp_by_flow(to_float(lf.views[0, 2]), lf.views[0, 2], lf.views[0, 1])
     visible = visibility(lf.ground_truth, (0, 1))
     assert np.median(np.abs(warped - to_float(lf.views[0, 1]))[sound]) < 0.01
     assert sound[visible].mean() > 0.75
@@ -50,13 +50,15 @@ class Brighter:
         return (images - 1).square().mean().item()
 
 
-def test_the_angular_loss_holds_only_masked_pixels_and_descent_stops_at_convergence():
+def test_the_angular_loss_holds_only_masked_pixels_and_the_optimiser_stops_at_convergence():
     start, mask = torch.full((1, 3, 16, 32), 0.2), torch.zeros(1, 1, 16, 32)
     mask[..., :16] = 1
-    descent = Descent(Brighter(), start, 2000, 0.01, np.random.default_rng(0), Anchor(start, mask))
+    optimiser = PyramidAdam(
+        Brighter(), start, 2000, 0.01, np.random.default_rng(0), PixelTarget(start, mask)
+    )
     evaluations = 0
-    while descent.steps_left:
-        evaluations += len(list(descent.step()))
-    assert descent.images[..., :12].max() < 0.3
-    assert descent.images[..., 20:].min() > 0.9
+    while optimiser.steps_left:
+        evaluations += len(list(optimiser.step()))
+    assert optimiser.images[..., :12].max() < 0.3
+    assert optimiser.images[..., 20:].min() > 0.9
     assert evaluations < 300

@@ -1,4 +1,4 @@
-"""Painting what the centre view does not see, and finishing the views ring after ring."""
+"""Painting the surfaces that outer views disocclude, and finishing the views ring after ring."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,85 +7,91 @@ import cv2
 import numpy as np
 import torch
 
+from lfviewer.geometry.layered_scene import LayeredScene
 from lfviewer.geometry.orders import rings
 from lfviewer.jobs import Job
 from lfviewer.style import schedule
-from lfviewer.style.descent import Descent
-from lfviewer.style.losses import Anchor
-from lfviewer.style.objective import Window
-from lfviewer.style.painter import Painter
-from lfviewer.style.pictures import to_pictures
+from lfviewer.style.objective import BatchWindow, PixelTarget
+from lfviewer.style.painter import Painter, PyramidAdam
+from lfviewer.style.preprocessing import to_pictures
 from lfviewer.style.run import Checkpoints
 from lfviewer.style.schedule import Level, Work
-from lfviewer.style.stage_set import StageSet
 
 _STAGE = "Painting hidden surfaces"
-_RATE = 0.035
+_LEARNING_RATE = 0.035
 # Steps that remain when the centre is finished. Each ring then refines what it is first to see.
 _LATE_SHARE = 0.3
-_SEAM = 3  # visible pixels beside new paint that may give a little, held by the angular loss
+_SEAM = 3  # visible pixels beside missing ones that may change a little, held by the angular loss
 
 _TONE_BLUR = 2.0
-_TORN = 4.0  # a bend of the mirror, in pixels, past which it shreds the brushwork into speckle
+# Where the mirror map's Laplacian exceeds this many pixels, it turns brushwork into speckle.
+_DISCONTINUITY = 4.0
 
 _CELL = 32
 _WINDOW = 45
 _WINDOWS_IN_A_PATCH = 32
-_LEAST_NEW_PIXELS = 24
+_LEAST_MISSING_PIXELS = 24
 
 
 @dataclass(frozen=True)
-class Rings:
+class LayerPaint:
     """The paint of every layer, the rings finished with it, and the steps taken on it."""
 
     colours: np.ndarray
-    finished: int = 0
+    rings: int = 0
     steps: int = 0
 
 
-def underpainting(scene: StageSet, content: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """The start of every layer: brushwork mirrored from the painted `centre`, in its own tones."""
+def initial_colours(scene: LayeredScene, content: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Every layer's initialisation: brushwork mirrored from the painted `centre`, in its tones."""
     colours = scene.mirrored(centre)
     # Only broad tones are taken from the photograph, whose hidden parts are as ragged as the depth.
     tones = content - scene.mirrored(content[0])
     for index in range(1, len(colours)):
-        layer, tone, new = colours[index], tones[index], scene.layers.new[index]
-        layer[new] += cv2.GaussianBlur(tone * new[..., None], (0, 0), _TONE_BLUR)[new]
-        torn = new & (np.abs(cv2.Laplacian(scene.layers.mirrors[index], -1)).sum(axis=-1) > _TORN)
-        layer[torn] = cv2.GaussianBlur(layer, (3, 3), 0)[torn]
+        layer, tone, missing = colours[index], tones[index], scene.layers.missing[index]
+        layer[missing] += cv2.GaussianBlur(tone * missing[..., None], (0, 0), _TONE_BLUR)[missing]
+        laplacian = np.abs(cv2.Laplacian(scene.layers.mirrors[index], -1)).sum(axis=-1)
+        speckled = missing & (laplacian > _DISCONTINUITY)
+        layer[speckled] = cv2.GaussianBlur(layer, (3, 3), 0)[speckled]
     return scene.shared(colours).clip(0, 1)
 
 
 def finish_rings(
-    painter: Painter, scene: StageSet, content: np.ndarray, state: Rings, checkpoints: Checkpoints
+    painter: Painter,
+    scene: LayeredScene,
+    content: np.ndarray,
+    state: LayerPaint,
+    checkpoints: Checkpoints,
 ) -> Job[None]:
     run = painter.run
     lf, order = run.original, rings(run.original)
     level = schedule.hidden_level(scene.shape, run.options.quality)
-    descent = yield from _hidden_descent(painter, scene, content, state, level)
-    steps_left = descent.steps_left if descent else 0
+    optimiser = yield from _hidden_optimiser(painter, scene, content, state, level)
+    steps_left = optimiser.steps_left if optimiser else 0
     run.eta.leave(schedule.level_cost(replace(level, steps=steps_left), run.options))
 
     for number, ring in enumerate(order):
         stage = f"Finishing ring {number} of {len(order) - 1}" if number else _STAGE
-        if descent and number >= state.finished:
-            descent.free *= painter.mask(~scene.drawn_from)
+        if optimiser and number >= state.rings:
+            # Paint that a finished view shows must not change.
+            optimiser.free *= painter.mask(~scene.sampled)
             later_rings = (len(order) - 1 - number) / len(order)
-            while descent.steps_left > _LATE_SHARE * level.steps * later_rings:
-                yield from painter.step(descent, level, stage)
-            state = Rings(to_pictures(descent.images), number + 1, level.steps - descent.steps_left)
+            while optimiser.steps_left > _LATE_SHARE * level.steps * later_rings:
+                yield from painter.step(optimiser, level, stage)
+            taken = level.steps - optimiser.steps_left
+            state = LayerPaint(to_pictures(optimiser.images), number + 1, taken)
             checkpoints.put("rings", **vars(state))
         for view in ring:
-            run.show(view, scene.draw(state.colours, lf.offset(view))[0], final=True)
+            run.show(view, scene.render(state.colours, lf.offset(view)), final=True)
             yield from run.report(stage, work=Work(drawn_pixels=math.prod(lf.view_shape)))
 
 
-def _hidden_descent(
-    painter: Painter, scene: StageSet, content: np.ndarray, state: Rings, level: Level
-) -> Job[Descent | None]:
-    """The optimiser of the new pixels, or None where nothing is left to optimise."""
-    new, steps = scene.layers.new, level.steps - state.steps
-    windows = _windows(new)
+def _hidden_optimiser(
+    painter: Painter, scene: LayeredScene, content: np.ndarray, state: LayerPaint, level: Level
+) -> Job[PyramidAdam | None]:
+    """The optimiser of the missing pixels, or None where nothing is left to optimise."""
+    missing, steps = scene.layers.missing, level.steps - state.steps
+    windows = _windows(missing)
     if not windows or not steps:
         return None
     groups = [
@@ -96,25 +102,25 @@ def _hidden_descent(
     wanted = scene.shared(np.concatenate([scene.mirrored(content[0])[:1], content[1:]]))
     objective = yield from painter.objective(level, start, painter.tensor(wanted), _STAGE, groups)
 
-    seam = np.zeros_like(new)
-    beside_new = cv2.dilate(new[0].astype(np.uint8), None, iterations=_SEAM) > 0
-    seam[0] = beside_new & ~new.any(axis=0)
-    return Descent(
+    seam = np.zeros_like(missing)
+    beside_missing = cv2.dilate(missing[0].astype(np.uint8), None, iterations=_SEAM) > 0
+    seam[0] = beside_missing & ~missing.any(axis=0)
+    return PyramidAdam(
         objective,
         start,
         steps,
-        _RATE * steps / level.steps,
+        _LEARNING_RATE * steps / level.steps,
         painter.rng(),
-        anchor=Anchor(start, painter.mask(seam)),
-        free=painter.mask(new | seam),
+        target=PixelTarget(start, painter.mask(seam)),
+        free=painter.mask(missing | seam),
         owners=torch.tensor(scene.layers.owners[:, None], device=painter.device),
     )
 
 
-def _windows(new: np.ndarray) -> list[Window]:
+def _windows(missing: np.ndarray) -> list[BatchWindow]:
     """Windows round the hidden pixels. If they would outgrow the picture, the fullest are kept."""
-    _, height, width = new.shape
-    layer, y, x = np.nonzero(new[1:])
+    _, height, width = missing.shape
+    layer, y, x = np.nonzero(missing[1:])
     cells = (layer * height + y // _CELL) * width + x // _CELL
     _, members, counts = np.unique(cells, return_inverse=True, return_counts=True)
     middles = np.array([np.bincount(members, place) / counts for place in (layer + 1, y, x)]).T
@@ -127,5 +133,5 @@ def _windows(new: np.ndarray) -> list[Window]:
 
     return [
         (round(layer), slice(None), span(y, height), span(x, width))
-        for layer, y, x in middles[fullest[counts[fullest] >= _LEAST_NEW_PIXELS]]
+        for layer, y, x in middles[fullest[counts[fullest] >= _LEAST_MISSING_PIXELS]]
     ]

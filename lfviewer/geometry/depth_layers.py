@@ -1,4 +1,4 @@
-"""The surfaces behind those that the centre view sees, continued from each occluding edge."""
+"""Splitting a disparity map into layers, by continuing the background behind each occluder."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 SAME_SURFACE = 1.5
-"""Points that drift apart by less than this, in pixels, over the grid lie on one surface."""
+"""Points whose parallax over the grid differs by fewer pixels than this lie on one surface."""
 
 FRINGE = 2
-"""Pixels beside a strong edge that are painted again, since the occluder's paint bleeds on them."""
+"""Width of the background beside a strong edge that holds some of the occluder's colour."""
 
 _STRONG_EDGE = 4.0
 _MOST_LAYERS = 3
@@ -18,7 +18,7 @@ _SPARE_PIXELS = 4  # for the taps of the resampling
 
 
 @dataclass(frozen=True)
-class Layers:
+class DepthLayers:
     """The scene in the centre view's frame, as (layers, height, width) maps from front to back.
 
     Where a layer has no surface of its own it repeats the one before, so that each is a whole
@@ -28,29 +28,29 @@ class Layers:
     disparity: np.ndarray
     owners: np.ndarray
     """The layer that each pixel belongs to."""
-    new: np.ndarray
-    """Mask of the pixels that the centre's painting does not provide."""
+    missing: np.ndarray
+    """Mask of the pixels that the centre view does not provide: occluded ones, and the fringe."""
     mirrors: np.ndarray
-    """(layers, height, width, 2): for a new pixel, (y, x) of its reflection on the visible part."""
+    """(layers, height, width, 2): (y, x) of each missing pixel's visible mirror image."""
 
 
-def peel(disparity: np.ndarray, reach: float) -> Layers:
+def split_layers(disparity: np.ndarray, reach: float) -> DepthLayers:
     """Split a scene that is seen from up to `reach` view steps away."""
-    drift = _sharpened(disparity, reach) * np.float32(reach)
-    depths, sources, counts = _grow(drift)
+    parallax = _sharpened(disparity, reach) * np.float32(reach)
+    depths, sources, counts = _grow(parallax)
     index = np.arange(counts.max())[:, None, None]
     owners = np.minimum(index, counts - 1)
     depths = np.take_along_axis(depths, owners, 0)
-    new = (index == owners) & (index > 0)
+    missing = (index == owners) & (index > 0)
     kernel = np.ones((2 * FRINGE + 1,) * 2, np.uint8)
-    new[0] = cv2.dilate(drift, kernel) - drift > _STRONG_EDGE
-    mirrors = _mirrors(depths, sources, new)
-    return Layers(depths / np.float32(reach), owners, new, mirrors)
+    missing[0] = cv2.dilate(parallax, kernel) - parallax > _STRONG_EDGE
+    mirrors = _mirrors(depths, sources, missing)
+    return DepthLayers(depths / np.float32(reach), owners, missing, mirrors)
 
 
 def _sharpened(disparity: np.ndarray, reach: float) -> np.ndarray:
-    """Estimated depth has pixels that hang between two surfaces. Each joins the closer one."""
-    disparity = cv2.medianBlur(disparity, 3)  # a stray pixel would tear a hole in the paint
+    """Estimated depth has flying pixels between two surfaces. Each joins the closer one."""
+    disparity = cv2.medianBlur(disparity, 3)  # a stray pixel would open a hole in its surface
     for _ in range(2):
         near, far = cv2.dilate(disparity, None), cv2.erode(disparity, None)
         closer = np.where(near - disparity <= disparity - far, near, far)
@@ -58,26 +58,26 @@ def _sharpened(disparity: np.ndarray, reach: float) -> np.ndarray:
     return disparity
 
 
-def _grow(drift: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Spread the far side of each edge under the near side, as far as any view looks behind it.
+def _grow(parallax: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Extend the far side of each edge under the near side, as far as any view disoccludes it.
 
-    The closest edge arrives first, and a later one passes only behind what is there already.
-    Returns each layer's drift, the (y, x) of the edge that it came from, and the count of layers.
+    A flood fill: the closest edge arrives first, and a later one passes only behind it.
+    Returns each layer's parallax, the (y, x) of the edge that it came from, and the layer counts.
     """
-    depths = np.repeat(drift[None], _MOST_LAYERS, axis=0)
+    depths = np.repeat(parallax[None], _MOST_LAYERS, axis=0)
     sources = np.zeros((*depths.shape, 2), int)
-    counts = np.ones(drift.shape, int)
-    jumps = cv2.dilate(drift, None) - drift
+    counts = np.ones(parallax.shape, int)
+    jumps = cv2.dilate(parallax, None) - parallax
     # A front is a row of (y, x, the edge's y, the edge's x).
     arrived = np.tile(np.argwhere(jumps > SAME_SURFACE), 2)
     waiting, radius = arrived[:0], 0.5
     while len(arrived) or len(waiting):
         radius += 1
         fronts = np.concatenate([waiting, (arrived[:, None] + _NEIGHBOURS).reshape(-1, 4)])
-        fronts = fronts[((fronts[:, :2] >= 0) & (fronts[:, :2] < drift.shape)).all(axis=1)]
+        fronts = fronts[((fronts[:, :2] >= 0) & (fronts[:, :2] < parallax.shape)).all(axis=1)]
         y, x, edge_y, edge_x = fronts.T
         distances = np.hypot(y - edge_y, x - edge_x)
-        behind = depths[counts[y, x] - 1, y, x] - drift[edge_y, edge_x] > SAME_SURFACE
+        behind = depths[counts[y, x] - 1, y, x] - parallax[edge_y, edge_x] > SAME_SURFACE
         alive = (
             behind
             & (counts[y, x] < _MOST_LAYERS)
@@ -86,50 +86,50 @@ def _grow(drift: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         waiting = fronts[alive & (distances > radius)]
         due = np.flatnonzero(alive & (distances <= radius))
         due = due[np.argsort(distances[due], kind="stable")]
-        arrived = fronts[due[np.unique((y * drift.shape[1] + x)[due], return_index=True)[1]]]
+        arrived = fronts[due[np.unique((y * parallax.shape[1] + x)[due], return_index=True)[1]]]
         y, x, edge_y, edge_x = arrived.T
-        depths[counts[y, x], y, x] = drift[edge_y, edge_x]
+        depths[counts[y, x], y, x] = parallax[edge_y, edge_x]
         sources[counts[y, x], y, x] = arrived[:, 2:]
         counts[y, x] += 1
     return depths, sources[: counts.max()], counts
 
 
-def _mirrors(depths: np.ndarray, sources: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """Go from each new pixel across its edge to the visible surface, and then as far again."""
-    layer, *place = np.nonzero(new)
+def _mirrors(depths: np.ndarray, sources: np.ndarray, missing: np.ndarray) -> np.ndarray:
+    """Go from each missing pixel across its edge to the visible surface, and then as far again."""
+    layer, *place = np.nonzero(missing)
     origins, edges = np.array(place), sources[layer, *place].T
     smooth = cv2.GaussianBlur(depths[0], (0, 0), FRINGE)
     slopes = np.array([cv2.Sobel(smooth, -1, 1 - axis, axis)[*place] for axis in (1, 0)])
     lengths = np.where(layer > 0, np.hypot(*(edges - origins)), 0)
-    # So close to an edge, the way to its nearest pixel follows the staircase and not the normal.
+    # So close to an edge, the way to its nearest pixel follows aliasing and not the normal.
     rays = np.where(lengths > FRINGE, edges - origins, -slopes)
     rays /= np.maximum(np.hypot(*rays), 1e-6)
     limits = lengths + 2 * FRINGE + 1
-    visible = np.where(new[0], np.nan, depths[0])
-    first, run = _first_run(visible, depths[new], origins, rays, 2 * limits)
+    visible = np.where(missing[0], np.nan, depths[0])
+    first, run = _first_run(visible, depths[missing], origins, rays, 2 * limits)
 
-    # Where the visible part is the narrower, the reflection bounces between its ends.
-    bounce = (first - 1) % np.maximum(2 * run, 1)
-    reflections = np.rint(origins + rays * (first + np.minimum(bounce, 2 * run - 1 - bounce)))
+    # Where the visible part is the narrower, it is reflected at both ends in turn.
+    phase = (first - 1) % np.maximum(2 * run, 1)
+    reflections = np.rint(origins + rays * (first + np.minimum(phase, 2 * run - 1 - phase)))
     mirrors = np.zeros(sources.shape, np.float32)
-    mirrors[new] = np.where(run > 0, reflections, np.where(layer > 0, edges, origins)).T
-    return _smoothed(mirrors, new, visible, depths)
+    mirrors[missing] = np.where(run > 0, reflections, np.where(layer > 0, edges, origins)).T
+    return _smoothed(mirrors, missing, visible, depths)
 
 
 def _smoothed(
-    mirrors: np.ndarray, new: np.ndarray, visible: np.ndarray, depths: np.ndarray
+    mirrors: np.ndarray, missing: np.ndarray, visible: np.ndarray, depths: np.ndarray
 ) -> np.ndarray:
-    """An edge's staircase scatters neighbouring reflections, which would shred the brushwork."""
+    """An edge's aliasing scatters neighbouring mirror images, which would break up texture."""
     places = np.indices(visible.shape, np.float32).transpose(1, 2, 0)
-    for mirror, mask, depth in zip(mirrors, new, depths, strict=True):
+    for mirror, mask, depth in zip(mirrors, missing, depths, strict=True):
         weights = mask[..., None].astype(np.float32)
         blurred = cv2.GaussianBlur(np.dstack([(mirror - places) * weights, weights]), (0, 0), 2)
         smooth = places + blurred[..., :2] / np.maximum(blurred[..., 2:], 1e-6)
         met = cv2.remap(
             visible, smooth[..., 1], smooth[..., 0], cv2.INTER_NEAREST, borderValue=np.nan
         )
-        sound = np.abs(met - depth) <= 2 * SAME_SURFACE
-        mirror[sound] = smooth[sound]
+        valid = np.abs(met - depth) <= 2 * SAME_SURFACE
+        mirror[valid] = smooth[valid]
     return mirrors
 
 
@@ -143,10 +143,10 @@ def _first_run(
     """The step at which each ray first meets a visible pixel at its depth, and how many follow."""
     first, run = np.zeros((2, len(depths)), int)
     going = np.arange(len(depths))
-    walled = np.pad(visible, 1, constant_values=np.nan)
+    padded = np.pad(visible, 1, constant_values=np.nan)
     for step in range(1, int(limits.max(initial=0)) + 1):
         y, x = np.rint(origins[:, going] + step * rays[:, going]).astype(int) + 1
-        met = walled[y.clip(0, walled.shape[0] - 1), x.clip(0, walled.shape[1] - 1)]
+        met = padded[y.clip(0, padded.shape[0] - 1), x.clip(0, padded.shape[1] - 1)]
         on_surface = np.abs(met - depths[going]) <= 2 * SAME_SURFACE
         first[going[run[going] == 0]] = step
         run[going] += on_surface

@@ -1,4 +1,4 @@
-"""Pictures as the optimiser needs them: resized, recoloured, as tensors."""
+"""Pictures as style transfer needs them: resized, recoloured, as tensors."""
 
 import math
 
@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lfviewer.geometry.resampling import resize
 from lfviewer.pixels import to_float
-from lfviewer.style.schedule import Shape
 
 # Added to each colour's variance, so that the noise of a flat or grey picture is not stretched.
 _COLOUR_VARIANCE_FLOOR = 1e-3
@@ -25,16 +25,10 @@ def to_pictures(images: Tensor) -> np.ndarray:
     return images.detach().permute(0, 2, 3, 1).float().contiguous().cpu().numpy()
 
 
-def resized(picture: np.ndarray, shape: Shape) -> np.ndarray:
-    shrinks = math.prod(shape) < math.prod(picture.shape[:2])
-    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
-    return cv2.resize(picture, shape[::-1], interpolation=method)
-
-
 def scaled_to_area(picture: np.ndarray, area: float) -> np.ndarray:
     height, width = picture.shape[:2]
     scale = math.sqrt(area / (height * width))
-    return resized(picture, (max(round(height * scale), 1), max(round(width * scale), 1)))
+    return resize(picture, (max(round(height * scale), 1), max(round(width * scale), 1)))
 
 
 def colour_transfer(source: np.ndarray, target: np.ndarray) -> np.ndarray:
