@@ -5,21 +5,17 @@ import huggingface_hub
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image, ImageCms
 from safetensors.torch import save_file
 
 import lfviewer
 from lfviewer.errors import FileError, InputError
-from lfviewer.pixels import to_grey
 from lfviewer.scores import psnr
-from lfviewer.style import losses
 from lfviewer.style.download import DownloadError
-from lfviewer.style.finishing import finish_view, recover_paint
+from lfviewer.style.objective import style_layers
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import builtin_styles, load_painting
-from lfviewer.style.studio.works import WORKS, paint
+from lfviewer.style.studio import GENERATORS, paint
 from lfviewer.style.vgg import VggFeatures, load_vgg
 
 CPU = torch.device("cpu")
@@ -75,7 +71,7 @@ def test_a_bad_painting_is_named(contents, cause, tmp_path, tiny):
 
 
 def test_the_built_in_styles_are_what_the_studio_paints():
-    assert set(builtin_styles()) == set(WORKS)
+    assert set(builtin_styles()) == set(GENERATORS)
     assert psnr(load_painting("woodcut"), paint("woodcut")) > 28
 
 
@@ -102,19 +98,6 @@ def test_options_survive_json():
     assert StyleOptions(**json.loads(json.dumps(asdict(options)))) == options
 
 
-@given(st.floats(0, 2), st.booleans())
-def test_finishing_fades_keeps_colours_and_can_be_undone(strength, keep_colours):
-    options = StyleOptions(strength=strength, keep_colours=keep_colours)
-    original, painted = PAINTING // 4 + 96, PAINTING[::-1] // 4 + 96
-    finished = finish_view(original, painted, None, options)
-    wanted = to_grey(original) + min(strength, 1) * (to_grey(painted) - to_grey(original))
-    assert np.abs(to_grey(finished) - wanted).max() < 0.004
-    if keep_colours:
-        assert np.ptp(finished.astype(int) - original, axis=-1).max() <= 1
-    again = finish_view(original, recover_paint(original, finished, options), None, options)
-    assert np.abs(again.astype(int) - finished).max() <= 1
-
-
 def test_offline_the_message_says_what_to_do(tiny, tmp_path, monkeypatch):
     def unreachable(*_, **__):
         raise ConnectionError
@@ -135,7 +118,7 @@ def test_vgg19_loads_from_a_file_with_torchvision_names(save, tmp_path, tiny):
     save(weights | {"classifier.0.bias": torch.zeros(3)}, tmp_path / "vgg")
     vgg = load_vgg("vgg19", tmp_path / "vgg", CPU)
     assert torch.equal(vgg.features["28"].weight, weights["features.28.weight"])
-    assert vgg(torch.zeros(1, 3, 32, 32), losses.style_layers())[5, 1].shape == (1, 512, 2, 2)
+    assert vgg(torch.zeros(1, 3, 32, 32), style_layers())[5, 1].shape == (1, 512, 2, 2)
     with pytest.raises(FileError, match="VGG16"):
         lfviewer.stylize(tiny, "nocturne", vgg_file=str(tmp_path / "vgg"))
     result = lfviewer.stylize(
