@@ -52,7 +52,7 @@ def children(folder: Entry) -> list[Entry]:
     with reading(folder):
         entries: list[Entry] = list(folder.iterdir())
     shown = (entry for entry in entries if not entry.name.startswith((".", "__MACOSX", "@eaDir")))
-    return sorted(shown, key=_natural_order)
+    return sorted(shown, key=natural_order)
 
 
 def contents(folder: Entry) -> tuple[list[Entry], list[Entry]]:
@@ -98,5 +98,6 @@ def located(path: Path) -> Iterator[Entry]:
         yield entry
 
 
-def _natural_order(entry: Entry) -> tuple[str, str]:
+def natural_order(entry: Entry) -> tuple[str, str]:
+    """Sorts `2` before `10`. Fingerprints in project files depend on it: never change it."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), entry.name.lower()), entry.name

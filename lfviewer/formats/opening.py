@@ -1,9 +1,13 @@
 """Opening whatever holds a light field."""
 
+import hashlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from io import BufferedIOBase
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -11,10 +15,10 @@ from lfviewer.errors import FileError
 from lfviewer.formats import images, lytro, variables
 from lfviewer.formats.arrays import read_arrays
 from lfviewer.formats.discovery import Scene, find_scenes, scene_of
-from lfviewer.formats.files import Entry, located, parent, suffix
+from lfviewer.formats.files import Entry, located, natural_order, parent, reading, size_of, suffix
 from lfviewer.formats.folders import read_folder
 from lfviewer.formats.miniatures import lit_views, reduction, shrink
-from lfviewer.formats.orientation import find_orientation, turn_in_place
+from lfviewer.formats.orientation import CHOSEN, find_orientation, turn_in_place
 from lfviewer.formats.pictures import read_picture
 from lfviewer.formats.stored import CentreView, Stored
 from lfviewer.jobs import Job, Progress, finish, portion
@@ -47,7 +51,7 @@ def load_job(path: str | Path, orientation: Orientation | None = None) -> Job[Li
     with _only_scene(Path(path)) as scene:
         stored = yield from portion(_read(scene), 0, _READ)
     yield Progress("Finding the orientation", _READ)
-    lf, reason = stored.lf, "as you chose"
+    lf, reason = stored.lf, CHOSEN
     if not stored.certainty:
         lit = lf.valid & lit_views(lf.views)
         lf = replace(lf, valid=lit) if lit.any() else lf
@@ -69,6 +73,26 @@ def thumbnail(path: str | Path) -> np.ndarray:
     return to_integer(shrink(image, reduction(image.shape, _THUMBNAIL_PIXELS)))
 
 
+def fingerprint(path: str | Path) -> str:
+    """Identifies the light field at `path` by its bytes, wherever it lies. Nothing is decoded.
+
+    It is a single file's SHA-256, or that of the views' digests in the natural order of their
+    names. Project files store it, so this definition must never change.
+    """
+    with _only_scene(Path(path)) as scene, ThreadPoolExecutor() as pool:
+        if not scene.views:
+            return _sha256(scene.entry).hex()
+        digests = pool.map(_sha256, sorted(scene.views.files, key=natural_order))
+        return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def _sha256(file: Entry) -> bytes:
+    if not size_of(file):
+        raise FileError(str(file), "is empty")
+    with reading(file), file.open("rb") as stream:
+        return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").digest()
+
+
 @contextmanager
 def _only_scene(path: Path) -> Iterator[Scene]:
     with located(path.expanduser().absolute()) as entry:
@@ -76,8 +100,16 @@ def _only_scene(path: Path) -> Iterator[Scene]:
         if isinstance(scene.entry, Path) and not scene.views and suffix(scene.entry) == ".zip":
             with _only_scene(scene.entry) as inner:
                 yield inner
-        else:
-            yield scene
+            return
+        if not scene.views:
+            _check_kind(scene.entry)
+        yield scene
+
+
+def _check_kind(file: Entry) -> None:
+    if suffix(file) not in images.SUFFIXES + variables.SUFFIXES + lytro.SUFFIXES:
+        known = ", ".join((*lytro.SUFFIXES, *variables.SUFFIXES, ".zip"))
+        raise FileError(str(file), f"is not a light field: open a folder, a picture or {known}")
 
 
 def _scene_at(entry: Entry) -> Scene:
@@ -107,9 +139,6 @@ def _read(scene: Scene) -> Job[Stored]:
         lf = yield from lytro.decode_job(file)
         assert lf.origin
         return Stored(lf, lf.origin.format, certainty="the camera's optics give it")
-    if suffix(file) not in images.SUFFIXES + variables.SUFFIXES:
-        known = ", ".join((*lytro.SUFFIXES, *variables.SUFFIXES, ".zip"))
-        raise FileError(str(file), f"is not a light field: open a folder, a picture or {known}")
     yield Progress(f"Reading {file.name}", 0)
     stored = read_picture(file) if suffix(file) in images.SUFFIXES else read_arrays(file)
     centre = stored.lf.views[stored.lf.reference_view]

@@ -6,11 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from lfviewer.errors import InputError
 from lfviewer.formats.layouts import rearrange
 from lfviewer.formats.miniatures import reduction
 from lfviewer.formats.occlusion import occlusion_votes
 from lfviewer.formats.parallax import Parallax, measure_parallax
 from lfviewer.lightfield import LightField, Orientation
+
+CHOSEN = "as you chose"
+"""The reason given for an orientation that the user set."""
 
 _FINE_PIXELS = 400_000
 _MIN_CORNERS = 8
@@ -27,7 +31,7 @@ _SURE = 3.0
 _LIKELY = 1.0
 
 
-def turn(grid: np.ndarray, orientation: Orientation) -> np.ndarray:
+def turn_grid(grid: np.ndarray, orientation: Orientation) -> np.ndarray:
     """A view of an array whose first two axes are the grid's, with `orientation` applied."""
     if orientation.swap_axes:
         grid = grid.swapaxes(0, 1)
@@ -38,11 +42,24 @@ def turn(grid: np.ndarray, orientation: Orientation) -> np.ndarray:
 
 def turn_in_place(lf: LightField, orientation: Orientation) -> LightField:
     """Apply `orientation` within the memory of `lf`, which must not be used afterwards."""
-    sources = turn(np.arange(lf.valid.size).reshape(lf.grid), orientation)
+    sources = turn_grid(np.arange(lf.valid.size).reshape(lf.grid), orientation)
     stack = lf.views.reshape(-1, *lf.views.shape[2:])
     rearrange(stack, np.argsort(sources, axis=None))
     views = stack.reshape(*sources.shape, *stack.shape[1:])
-    return replace(lf, views=views, valid=turn(lf.valid, orientation).copy())
+    return replace(lf, views=views, valid=turn_grid(lf.valid, orientation).copy())
+
+
+def reoriented(lf: LightField, orientation: Orientation) -> LightField:
+    """What `load` would give with `orientation`, copied from a field that it has loaded."""
+    if lf.origin is None:
+        raise InputError("only a light field that was loaded has a stored order to turn from")
+    current = lf.origin.orientation
+    if orientation == current:
+        return lf
+    undo = _swapped(replace(current, swap_axes=False)) if current.swap_axes else current
+    views, valid = (turn_grid(turn_grid(a, undo), orientation).copy() for a in (lf.views, lf.valid))
+    origin = replace(lf.origin, orientation=orientation, orientation_reason=CHOSEN)
+    return replace(lf, views=views, valid=valid, origin=origin)
 
 
 def describe_orientation(orientation: Orientation) -> str:
@@ -86,7 +103,7 @@ def _lead(in_front: int, behind: int) -> float:
 
 
 def _turned(lf: LightField, orientation: Orientation) -> LightField:
-    return LightField(turn(lf.views, orientation), turn(lf.valid, orientation))
+    return LightField(turn_grid(lf.views, orientation), turn_grid(lf.valid, orientation))
 
 
 def _swapped(first: Orientation) -> Orientation:

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from lfviewer.formats import describe_orientation, load
-from lfviewer.formats.orientation import find_orientation, turn
+from lfviewer.formats import CHOSEN, describe_orientation, load, reoriented
+from lfviewer.formats.orientation import find_orientation, turn_grid
 from lfviewer.lightfield import LightField, Orientation
 from lfviewer.scenes import random_light_field
 from tests.formats.helpers import ORIENTATIONS, scene, write_views
@@ -15,15 +15,15 @@ AS_STORED = Orientation()
 def restores(views, stored_as):
     """Whether the views, stored turned, are turned back."""
     numbers = np.arange(views.shape[0] * views.shape[1]).reshape(views.shape[:2])
-    found, _ = find_orientation(LightField(turn(views, stored_as)), AS_STORED)
-    return np.array_equal(turn(turn(numbers, stored_as), found), numbers)
+    found, _ = find_orientation(LightField(turn_grid(views, stored_as)), AS_STORED)
+    return np.array_equal(turn_grid(turn_grid(numbers, stored_as), found), numbers)
 
 
 @pytest.mark.parametrize("stored_as", ORIENTATIONS, ids=describe_orientation)
 @pytest.mark.parametrize("grid", [(5, 7), (6, 6), (1, 9)])
 def test_each_swap_and_mirroring_opens_to_the_same_array(tmp_path, grid, stored_as):
     views = scene(grid, (96, 128))
-    lf = load(write_views(tmp_path, turn(views, stored_as), "{r}_{c}.bmp"))
+    lf = load(write_views(tmp_path, turn_grid(views, stored_as), "{r}_{c}.bmp"))
     assert_array_equal(lf.views, views)
     assert "occlusions tell" in lf.origin.orientation_reason
 
@@ -86,3 +86,19 @@ def test_real_light_fields(real, name, grid, valid, fix):
 @pytest.mark.parametrize("name", ["hci/cotton", "lytro/illum_dinosaur", "arrays/lego_knights"])
 def test_real_light_fields_in_all_eight_orientations(real, name):
     assert [restores(real(name).views, stored_as) for stored_as in ORIENTATIONS] == [True] * 8
+
+
+@pytest.mark.parametrize("first", ORIENTATIONS)
+def test_reorienting_gives_what_loading_gives(tmp_path, first):
+    valid = np.arange(6).reshape(2, 3) != 1
+    lf = load(write_views(tmp_path, scene((2, 3)), "v_{r}_{c}.png", valid), first)
+    before = lf.views.copy()
+    for second in ORIENTATIONS:
+        turned, loaded = reoriented(lf, second), load(tmp_path, second)
+        assert np.array_equal(turned.views, loaded.views)
+        assert np.array_equal(turned.valid, loaded.valid)
+        assert turned.views.flags.c_contiguous
+        assert turned.origin == loaded.origin
+        assert turned.origin.orientation_reason == CHOSEN
+        assert (turned is lf) == np.shares_memory(turned.views, lf.views) == (second == first)
+    assert np.array_equal(lf.views, before)
