@@ -1,5 +1,12 @@
 """Reading and writing light fields, whatever holds them."""
 
+from lfviewer.formats.depth_maps import (
+    StoredDisparity,
+    fit_disparity,
+    is_depth_file,
+    read_disparity,
+    scale_to,
+)
 from lfviewer.formats.opening import SeveralScenesError, fingerprint, load, load_job, thumbnail
 from lfviewer.formats.orientation import CHOSEN, describe_orientation, reoriented, turn_grid
 from lfviewer.formats.saving import check_destination, protect_source, save, save_job
@@ -9,15 +16,20 @@ __all__ = [
     "CHOSEN",
     "CentreView",
     "SeveralScenesError",
+    "StoredDisparity",
     "check_destination",
     "describe_orientation",
     "fingerprint",
+    "fit_disparity",
+    "is_depth_file",
     "load",
     "load_job",
     "protect_source",
+    "read_disparity",
     "reoriented",
     "save",
     "save_job",
+    "scale_to",
     "thumbnail",
     "turn_grid",
 ]

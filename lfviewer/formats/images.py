@@ -50,6 +50,7 @@ class Header:
     shape: tuple[int, int]
     white: int
     has_alpha: bool = False
+    is_grey: bool = False
     linear: bool = False
     text: dict[str, str] = field(default_factory=dict)
 
@@ -139,7 +140,7 @@ def _parse_header(file: Entry, stream: IO[bytes]) -> Header:
         raise FileError(str(file), "is empty")
     if netpbm := _NETPBM.match(start):
         width, height, white = map(int, netpbm.groups())
-        return Header((height, width), white)
+        return Header((height, width), white, is_grey=start[1] in b"25")
     if re.match(rb"P[2356]\s", start):
         raise FileError(str(file), _BAD_HEADER)
     if start[:2] not in _HEADER_READERS:
@@ -156,6 +157,7 @@ def _parse_header(file: Entry, stream: IO[bytes]) -> Header:
         (picture.height, picture.width),
         65535 if bits > 8 else 255,
         picture.mode == "RGBA",
+        picture.mode[0] in "IL",
         picture.info.get("gamma") == 1,
         {str(key): value for key, value in picture.info.items() if isinstance(value, str)},
     )

@@ -30,7 +30,8 @@ def read_pfm(path: str | Entry) -> np.ndarray:
         raise FileError(str(file), f"is cut short: it should hold {width}×{height} values")
     values = np.frombuffer(data, "<f4" if scale < 0 else ">f4", count, header.end())
     shape = (height, width, 3) if channels == 3 else (height, width)
-    return values.reshape(shape)[::-1].astype(np.float32) * np.float32(abs(scale))
+    with np.errstate(over="ignore", invalid="ignore"):  # no-data markers stay absurd
+        return values.reshape(shape)[::-1].astype(np.float32) * np.float32(abs(scale))
 
 
 def write_pfm(path: str | Path, array: np.ndarray, overwrite: bool = False) -> None:
