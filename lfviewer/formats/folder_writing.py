@@ -1,9 +1,6 @@
 """Writing a view folder without harming anything else that lies in it."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -17,7 +14,7 @@ from lfviewer.formats.pfm import write_pfm
 from lfviewer.formats.record import FILE_NAME, record_text, view_name
 from lfviewer.jobs import Job, in_threads
 from lfviewer.lightfield import LightField
-from lfviewer.outputs import atomic_output
+from lfviewer.outputs import atomic_output, draft_within, replace_files
 
 
 def check_folder(lf: LightField, folder: Path) -> None:
@@ -45,24 +42,14 @@ def write_folder(lf: LightField, folder: Path, overwrite: bool) -> Job[None]:
         with atomic_output(folder, folder=True) as draft:
             yield from _write_files(lf, draft)
         return
-    try:
-        with TemporaryDirectory(prefix=".lfviewer-", dir=folder) as scratch:
-            draft, previous = Path(scratch, "new"), Path(scratch, "previous")
-            draft.mkdir()
-            previous.mkdir()
-            yield from _write_files(lf, draft)
-            check_folder(lf, folder)
-            own = _own_names(folder)
-            if own and not overwrite:
-                raise OutputExistsError(folder)
-            with ExitStack() as undo:
-                _move(sorted(own, key=FILE_NAME.__eq__), folder, previous, undo)
-                # The record comes first and goes last, so that no view of ours is ever unlisted.
-                names = (file.name for file in draft.iterdir())
-                _move(sorted(names, key=FILE_NAME.__ne__), draft, folder, undo)
-                undo.pop_all()
-    except OSError as error:
-        raise FileError(folder, f"cannot be written ({error.strerror or error})") from error
+    with draft_within(folder) as draft:
+        yield from _write_files(lf, draft)
+        check_folder(lf, folder)
+        own, names = _own_names(folder), [file.name for file in draft.iterdir()]
+        if own and not overwrite:
+            raise OutputExistsError(folder)
+        # The record comes first and goes last, so that no view of ours is ever unlisted.
+        replace_files(draft, sorted(own, key=FILE_NAME.__eq__), sorted(names, key=FILE_NAME.__ne__))
 
 
 def _write_files(lf: LightField, draft: Path) -> Job[None]:
@@ -85,9 +72,3 @@ def _own_names(folder: Path) -> set[str]:
     record = read_folder_record(folder)
     listed = record.files | {FILE_NAME} if record else set()
     return {entry.name for entry in children(folder) if entry.name in listed and entry.is_file()}
-
-
-def _move(names: Iterable[str], source: Path, target: Path, undo: ExitStack) -> None:
-    for name in names:
-        (source / name).rename(target / name)
-        undo.callback((target / name).rename, source / name)

@@ -1,5 +1,6 @@
 """Writing a light field so that it reads back identical."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lfviewer.errors import FileError
-from lfviewer.formats import eslf, hci, images, lytro, mosaics, variables
+from lfviewer.formats import eslf, hci, images, mosaics
 from lfviewer.formats.arrays import TRUTH_NAME, VIEWS_NAME
 from lfviewer.formats.discovery import find_scenes, scene_of
 from lfviewer.formats.folder_writing import check_folder, write_folder
@@ -15,18 +16,11 @@ from lfviewer.formats.limits import MAX_PICTURE_PIXELS
 from lfviewer.formats.record import KEY, record_text
 from lfviewer.jobs import Job, Progress, finish
 from lfviewer.lightfield import LightField
-from lfviewer.outputs import atomic_output, check_output
+from lfviewer.outputs import atomic_output, check_output, remove_abandoned_drafts
 
 _MAX_MAT_BYTES = 2**31 - 2**10  # MATLAB's limit for one variable of a version 5 file
-_OTHER_FILES = (
-    *images.SUFFIXES,
-    *variables.SUFFIXES,
-    *lytro.SUFFIXES,
-    ".zip",
-    ".mp4",
-    ".gif",
-    ".pfm",
-)
+# Dots also occur in the names of folders: scene.v2, take.01, f2.8, lego.knights.
+_FILE_ENDING = re.compile(r"\.((?!v\d)[a-z][a-z\d]{1,3}|lfproj|7z|3gp|blend|pickle|safetensors)")
 
 
 def save(lf: LightField, path: str | Path, overwrite: bool = False) -> None:
@@ -54,8 +48,13 @@ def check_destination(lf: LightField, path: str | Path, overwrite: bool = False)
     """Refuse, before long work starts, what `save` would refuse."""
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
-    if suffix in _OTHER_FILES and suffix not in _WRITERS:
-        raise FileError(path, "a light field is saved as a folder, or as .png, .mat or .npz")
+    # What a killed save left behind, or moved aside, would mislead the checks.
+    remove_abandoned_drafts(path.resolve().parent)
+    remove_abandoned_drafts(path)
+    if suffix not in _WRITERS and _FILE_ENDING.fullmatch(suffix) and not path.is_dir():
+        raise FileError(
+            path, f"a light field is saved as a folder, or as .png, .mat or .npz, not as {suffix}"
+        )
     if suffix == ".png" and lf.views.size // 3 > MAX_PICTURE_PIXELS:
         raise FileError(path, "this light field is too large for one picture: use a folder or .npz")
     if suffix == ".mat" and lf.views.nbytes > _MAX_MAT_BYTES:

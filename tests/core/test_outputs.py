@@ -1,11 +1,15 @@
 import errno
 import os
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from lfviewer.errors import FileError, OutputExistsError
-from lfviewer.outputs import atomic_output, check_output
+from lfviewer.outputs import atomic_output, check_output, remove_abandoned_drafts
 
 
 @pytest.fixture
@@ -62,14 +66,10 @@ def test_files_and_folders_never_replace_each_other(old):
 
 
 def test_a_folder_that_cannot_move_in_brings_the_old_one_back(old, monkeypatch):
-    rename = Path.rename
-
     def refuse_the_draft(path, target):
-        if (path / "new.txt").exists():
-            raise PermissionError(errno.EACCES, "in use")
-        return rename(path, target)
+        raise PermissionError(errno.EACCES, "in use")
 
-    monkeypatch.setattr(Path, "rename", refuse_the_draft)
+    monkeypatch.setattr(Path, "replace", refuse_the_draft)
     with pytest.raises(FileError, match="in use"):
         write(old.parent, overwrite=True, folder=True)
     assert contents(old.parent) == {"a.txt": "old"}
@@ -92,3 +92,82 @@ def test_a_place_that_cannot_be_written_is_refused_before_the_work(old, monkeypa
     monkeypatch.setattr(os, "access", lambda *_: False)
     with pytest.raises(FileError, match="no permission"):
         check_output(old.with_name("b.txt"), overwrite=True)
+
+
+def write_and_be_killed(path, **options):
+    """The process dies just before its draft would move in."""
+    script = f"""
+import os, pathlib
+from lfviewer.outputs import atomic_output
+pathlib.Path.replace = lambda *_: os._exit(9)
+with atomic_output(pathlib.Path({str(path)!r}), overwrite=True, **{options}) as draft:
+    (draft / "new.txt" if draft.is_dir() else draft).write_text("killed")
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+
+
+def test_the_next_save_removes_a_killed_ones_draft(old):
+    write_and_be_killed(old)
+    assert "killed" in contents(next(old.parent.glob(".*"))).values()
+    write(old.with_name("b.txt"))
+    assert sorted(path.name for path in old.parent.iterdir()) == ["a.txt", "b.txt"]
+
+
+def test_a_running_save_keeps_its_draft_however_old(tmp_path):
+    def save_another():
+        for path in tmp_path.rglob("*"):
+            os.utime(path, (0, 0))
+        write(tmp_path / "b.txt")
+
+    write(tmp_path / "a.txt", save_another)
+    assert contents(tmp_path) == {"a.txt": "new", "b.txt": "new"}
+
+
+@pytest.mark.parametrize("place_is_taken", [False, True])
+def test_a_folder_that_a_killed_save_moved_aside_comes_back(tmp_path, place_is_taken):
+    write(folder := tmp_path / "views", folder=True)
+    write_and_be_killed(folder, folder=True)
+    assert not folder.exists()
+    if place_is_taken:
+        folder.mkdir()
+        (folder / "theirs.txt").write_text("theirs")
+    with pytest.raises(OutputExistsError):
+        write(folder, folder=True)
+    beside = {"views.previous": False, "theirs.txt": "theirs"} if place_is_taken else {}
+    assert contents(tmp_path) == {"views": False, "new.txt": "new", **beside}
+
+
+def test_drafts_without_a_lock_are_abandoned_after_an_hour(tmp_path):
+    for name in (
+        ".lfviewer-abcd_123/new/b.txt",
+        ".lfviewer-abcd_123/previous/a.txt",
+        ".lfviewer-cache/mine.txt",
+    ):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("old")
+    before = contents(tmp_path)
+    for age, expected in [
+        (3500, before),
+        (3700, {"a.txt": "old", ".lfviewer-cache": False, "mine.txt": "old"}),
+    ]:
+        for path in tmp_path.glob(".*"):
+            os.utime(path, (time.time() - age,) * 2)
+        remove_abandoned_drafts(tmp_path)
+        assert contents(tmp_path) == expected
+
+
+def test_a_large_folder_is_not_listed_for_every_write(tmp_path, monkeypatch):
+    listed = []
+    monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or ["a"] * 10**5)
+    for index in range(5):
+        write(tmp_path / f"{index}.txt")
+    assert listed == [tmp_path]
+
+
+def test_saving_works_where_files_cannot_be_locked(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(FileLock, "acquire", refuse)
+    write(tmp_path / "a.txt", lambda: write(tmp_path / "b.txt"))
+    assert contents(tmp_path) == {"a.txt": "new", "b.txt": "new"}

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -139,9 +141,34 @@ def test_a_failure_while_swapping_the_files_is_undone(tmp_path, monkeypatch):
     assert contents(tmp_path) == before
 
 
-def test_formats_that_would_lose_something_are_refused(tmp_path):
-    with pytest.raises(FileError, match="saved as a folder, or as"):
-        save(LF, tmp_path / "a.jpg")
+@pytest.mark.parametrize("moves", [0, 4, 10, 12])
+def test_a_save_killed_while_swapping_the_files_is_undone_by_the_next(tmp_path, moves):
+    save(SMALLER, tmp_path)
+    before = contents(tmp_path)
+    script = f"""
+import os, pathlib, numpy, lfviewer
+rename, left = pathlib.Path.rename, iter(range({moves}, -1, -1))
+pathlib.Path.rename = lambda *both: rename(*both) if next(left) else os._exit(9)
+lfviewer.save(lfviewer.LightField(numpy.ones((3, 3, 4, 4, 3), "u1")), {str(tmp_path)!r}, True)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    with pytest.raises(OutputExistsError):
+        save(LF, tmp_path)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("ending", [".jpg", ".h5", ".exr", ".AVI", ".lfproj", ".tar.gz", ".mp4"])
+def test_other_file_endings_are_refused(tmp_path, ending):
+    with pytest.raises(FileError, match=r"saved as a folder, or as \.png, \.mat or \.npz"):
+        save(LF, tmp_path / f"a{ending}")
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["scene.v2", "take.01", "f2.8", "lego.knights", "existing.old"])
+def test_a_folder_may_have_a_dot_in_its_name(tmp_path, name):
+    (tmp_path / "existing.old").mkdir()
+    save(LF, tmp_path / name)
+    assert_array_equal(load(tmp_path / name / "view_00_00.png").views, LF.views)
 
 
 def test_convert_and_info(tmp_path, capsys):
