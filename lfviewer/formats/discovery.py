@@ -9,6 +9,7 @@ import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats import images, lytro, variables
+from lfviewer.formats.depth_maps import declares_depth
 from lfviewer.formats.files import Entry, contents, located, parent, size_of, suffix
 from lfviewer.formats.folders import read_folder_record
 from lfviewer.formats.layouts import Layout
@@ -76,6 +77,7 @@ def scenes_among(folder: Entry, files: list[Entry], decode: bool = True) -> list
             return [Scene(folder if len(sets) == 1 else one.files[0], one) for one in sets]
     whole += [file for file in pictures if file.name not in used and declares_light_field(file)]
     packed = [file for file in files if suffix(file) in (*variables.SUFFIXES, ".zip")]
+    packed = [file for file in packed if not declares_depth(file)]
     singles = [Scene(file) for file in raws + whole + packed]
     alone = len(sets) == 1 and not singles
     found = singles + [Scene(folder if alone else views.files[0], views) for views in sets]

@@ -14,8 +14,18 @@ import numpy as np
 from lfviewer.errors import FileError
 from lfviewer.formats import images, lytro, variables
 from lfviewer.formats.arrays import read_arrays
-from lfviewer.formats.discovery import Scene, find_scenes, scene_of
-from lfviewer.formats.files import Entry, located, natural_order, parent, reading, size_of, suffix
+from lfviewer.formats.depth_maps import declares_depth
+from lfviewer.formats.discovery import Scene, find_scenes, scene_of, scenes_among
+from lfviewer.formats.files import (
+    Entry,
+    contents,
+    located,
+    natural_order,
+    parent,
+    reading,
+    size_of,
+    suffix,
+)
 from lfviewer.formats.folders import read_folder
 from lfviewer.formats.miniatures import lit_views, reduction, shrink
 from lfviewer.formats.orientation import CHOSEN, find_orientation, turn_in_place
@@ -27,6 +37,10 @@ from lfviewer.pixels import to_integer
 
 _READ = 0.95
 _THUMBNAIL_PIXELS = 400 * 400
+_IS_DEPTH = (
+    "holds no light field: it is a depth map. Open the light field, then choose "
+    "File > Load Depth Map, or pass this file with --depth"
+)
 
 
 class SeveralScenesError(FileError):
@@ -103,10 +117,20 @@ def _only_scene(path: Path) -> Iterator[Scene]:
             return
         if not scene.views:
             _check_kind(scene.entry)
-        yield scene
+        try:
+            yield scene
+        except FileError as error:
+            # The pictures beside a depth map may be anything, and are not what was asked for.
+            if entry.is_file() and declares_depth(entry):
+                raise FileError(str(entry), _IS_DEPTH) from error
+            raise
 
 
 def _check_kind(file: Entry) -> None:
+    if declares_depth(file):
+        raise FileError(str(file), _IS_DEPTH)
+    if suffix(file) == ".lfproj":
+        raise FileError(str(file), "is a project, not a light field: open it as a project")
     if suffix(file) not in images.SUFFIXES + variables.SUFFIXES + lytro.SUFFIXES:
         known = ", ".join((*lytro.SUFFIXES, *variables.SUFFIXES, ".zip"))
         raise FileError(str(file), f"is not a light field: open a folder, a picture or {known}")
@@ -125,8 +149,15 @@ def _scene_at(entry: Entry) -> Scene:
             )
         return scenes[0]
     if suffix(entry) in images.SUFFIXES:
-        return scene_of(entry) or Scene(entry)
-    if suffix(entry) in (".cfg", ".json", ".pfm"):
+        scene = scene_of(entry)
+        is_view = scene and scene.views and entry.name in (file.name for file in scene.views.files)
+        return Scene(entry) if scene is None or (is_view and declares_depth(entry)) else scene
+    if suffix(entry) == ".pfm":
+        folder = parent(entry)
+        beside = scenes_among(folder, contents(folder)[0], decode=False)
+        with_views = [one for one in beside if one.views and not declares_depth(one.views.files[0])]
+        return with_views[0] if len(with_views) == 1 else Scene(entry)
+    if suffix(entry) in (".cfg", ".json"):
         return _scene_at(parent(entry))
     return Scene(entry)
 

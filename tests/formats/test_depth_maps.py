@@ -7,10 +7,10 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from lfviewer.errors import FileError, InputError
-from lfviewer.formats import fit_disparity, is_depth_file, read_disparity, scale_to
+from lfviewer.formats import fit_disparity, is_depth_file, load, read_disparity, scale_to
 from lfviewer.formats.pfm import write_pfm
 from lfviewer.geometry.resampling import resize_map
-from lfviewer.lightfield import Calibration, LightField
+from lfviewer.lightfield import Calibration, LightField, Orientation
 from tests.formats.helpers import write_picture, write_views
 from tests.synthetic import card_scene
 
@@ -92,6 +92,31 @@ def test_depth_maps_are_told_from_light_fields(tmp_path):
     files = [*tmp_path.iterdir(), tmp_path, tmp_path / "gone.png"]
     found = {file.name for file in files if is_depth_file(file, (96, 96))}
     assert found == {"own.png", "map.png", "depth_1.png", "depth_2.png", "map.npy", "any.pfm"}
+
+
+@pytest.mark.parametrize("name", ["a.pfm", "a.npy", "a1.png"])
+@pytest.mark.parametrize("others", [["photo.png"], ["IMG_1.png", "IMG_2.png"], []])
+def test_a_depth_map_opened_alone_says_what_it_is(tmp_path, name, others):
+    write_pfm(tmp_path / "a.pfm", TRUTH)
+    np.save(tmp_path / "a.npy", TRUTH)
+    write_scaled_png(tmp_path / "a1.png")
+    if not others:
+        write_scaled_png(tmp_path / "a2.png")
+        write_views(tmp_path / "below", LF.views)
+    for index, other in enumerate(others):
+        write_picture(tmp_path / other, LF.views[0, 0, index:])
+    with pytest.raises(FileError, match=r"is a depth map.*Load Depth Map.*--depth") as refusal:
+        load(tmp_path / name)
+    assert refusal.value.path == tmp_path / name
+
+
+def test_depth_maps_beside_views_lead_to_the_views(tmp_path):
+    pair = LF.views[2:3, 1:3]
+    write_views(tmp_path, pair, "im{n}.png")
+    write_pfm(tmp_path / "a.pfm", TRUTH)
+    np.save(tmp_path / "a.npy", TRUTH)
+    for path in (tmp_path, tmp_path / "a.pfm", write_scaled_png(tmp_path / "depth.png")):
+        assert_array_equal(load(path, Orientation()).views, pair)
 
 
 def test_a_map_that_fits_is_not_changed():

@@ -174,3 +174,9 @@ def test_a_damaged_container_opens_or_is_refused(containers, suffix, changes, ke
         assert damaged.name in str(refusal(damaged))
     with suppress(FileError):
         assert load(damaged).views.size <= 2 * 2 * 8 * 8 * 3
+
+
+def test_a_project_says_that_it_is_one(tmp_path):
+    zipfile.ZipFile(tmp_path / "a.lfproj", "w").close()
+    with pytest.raises(FileError, match=r"a\.lfproj: is a project"):
+        load(tmp_path / "a.lfproj")
