@@ -9,8 +9,8 @@ from lfviewer.formats.depth_maps import (
 )
 from lfviewer.formats.opening import SeveralScenesError, fingerprint, load, load_job, thumbnail
 from lfviewer.formats.orientation import CHOSEN, describe_orientation, reoriented, turn_grid
+from lfviewer.formats.read_result import CentreView
 from lfviewer.formats.saving import check_destination, protect_source, save, save_job
-from lfviewer.formats.stored import CentreView
 
 __all__ = [
     "CHOSEN",

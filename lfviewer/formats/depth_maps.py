@@ -13,7 +13,7 @@ from lfviewer.formats.images import read_header, read_pixels
 from lfviewer.formats.limits import check_size
 from lfviewer.formats.naming import SIDECAR, name_pattern, view_sets
 from lfviewer.formats.pfm import read_pfm
-from lfviewer.formats.pictures import declares_light_field
+from lfviewer.formats.single_picture import declares_light_field
 from lfviewer.formats.variables import Variable, open_variables, read_checked
 from lfviewer.geometry.depth_map import disparity_span
 from lfviewer.geometry.resampling import resize_map

@@ -12,10 +12,10 @@ from lfviewer.formats import images, lytro, variables
 from lfviewer.formats.depth_maps import declares_depth
 from lfviewer.formats.files import Entry, contents, located, parent, size_of, suffix
 from lfviewer.formats.folders import read_folder_record
-from lfviewer.formats.layouts import Layout
+from lfviewer.formats.grid_layout import GridLayout
 from lfviewer.formats.naming import SIDECAR, ViewSet, name_pattern, view_sets
-from lfviewer.formats.pictures import declares_light_field, shows_light_field
 from lfviewer.formats.record import view_name
+from lfviewer.formats.single_picture import declares_light_field, shows_light_field
 
 # Enough for any data set; a home folder dropped by mistake must not take minutes.
 _MAX_DEPTH = 4
@@ -98,7 +98,7 @@ def scene_of(picture: Entry) -> Scene | None:
             return scene
     if len(scenes) == 1 and SIDECAR.search(picture.stem):
         return scenes[0]
-    # Views that a larger scene in the same folder outshone.
+    # Views that were passed over for a larger scene in the same folder.
     alike = [file for file in files if name_pattern(file.stem) == name_pattern(picture.stem)]
     return next((Scene(picture, views) for views in view_sets(alike) if views.is_convincing), None)
 
@@ -113,7 +113,7 @@ def _recorded_views(folder: Entry, files: list[Entry]) -> ViewSet | None:
     if not record.valid.ravel()[slots].any():
         return None
     return ViewSet(
-        [by_name[names[slot]] for slot in slots], Layout(record.grid, slots), record=record
+        [by_name[names[slot]] for slot in slots], GridLayout(record.grid, slots), record=record
     )
 
 

@@ -48,7 +48,7 @@ def size_of(file: Entry) -> int:
 
 
 def children(folder: Entry) -> list[Entry]:
-    """What a folder holds, without hidden files and the litter of file managers."""
+    """What a folder holds, without hidden files and file managers' own."""
     with reading(folder):
         entries: list[Entry] = list(folder.iterdir())
     shown = (entry for entry in entries if not entry.name.startswith((".", "__MACOSX", "@eaDir")))

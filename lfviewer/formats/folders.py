@@ -7,13 +7,18 @@ import numpy as np
 from lfviewer.errors import FileError
 from lfviewer.formats import hci
 from lfviewer.formats.files import Entry, child_named, parent, read_bytes, size_of
+from lfviewer.formats.grid_layout import (
+    GridLayout,
+    are_unrelated,
+    counter_layouts,
+    empty_stack,
+    fold,
+)
 from lfviewer.formats.images import Header, read_header, read_pixels
-from lfviewer.formats.layouts import Layout, counter_layouts
 from lfviewer.formats.limits import check_expansion, check_size
 from lfviewer.formats.naming import ViewSet
+from lfviewer.formats.read_result import CentreView, ReadResult
 from lfviewer.formats.record import FILE_NAME, Record, parse_record
-from lfviewer.formats.sequences import are_unrelated, empty_stack, fold
-from lfviewer.formats.stored import CentreView, Stored
 from lfviewer.jobs import Job, in_threads
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_integer
@@ -29,7 +34,7 @@ def read_folder_record(folder: Entry) -> Record | None:
     return None if file is None else parse_record(read_bytes(file), file)
 
 
-def read_folder(views: ViewSet) -> Job[Stored]:
+def read_folder(views: ViewSet) -> Job[ReadResult]:
     folder = parent(views.files[0])
     parameters = hci.read_parameters(folder)
     layouts = _layouts(views, parameters)
@@ -38,13 +43,13 @@ def read_folder(views: ViewSet) -> Job[Stored]:
     grid, present = fold(stack, layouts)
     truth = hci.read_truth(folder, shape)
     if views.record:
-        return views.record.stored(grid, truth, present)
-    return Stored(
+        return views.record.read_result(grid, truth, present)
+    return ReadResult(
         LightField(grid, present, parameters.calibration(shape), truth), FORMAT, views.convention
     )
 
 
-def _read_stack(views: ViewSet, layouts: list[Layout]) -> Job[np.ndarray]:
+def _read_stack(views: ViewSet, layouts: list[GridLayout]) -> Job[np.ndarray]:
     files = views.files
     headers = [read_header(file) for file in files]
     dtype = _check_headers(files, headers, layouts[0])
@@ -73,19 +78,19 @@ def _read_stack(views: ViewSet, layouts: list[Layout]) -> Job[np.ndarray]:
     return stack
 
 
-def _layouts(views: ViewSet, parameters: hci.Parameters) -> list[Layout]:
+def _layouts(views: ViewSet, parameters: hci.Parameters) -> list[GridLayout]:
     check_size(str(views.files[0].parent), (1, len(views.files)), (1, 1))
     if views.layout is None:
         return counter_layouts(views.counter, parameters.grid)
     return [views.layout] if views.record else [views.layout, views.layout.serpentine()]
 
 
-def _middle(layout: Layout) -> int:
+def _middle(layout: GridLayout) -> int:
     rows, cols = np.divmod(layout.slots, layout.grid[1])
     return int(np.hypot(rows - layout.grid[0] // 2, cols - layout.grid[1] // 2).argmin())
 
 
-def _check_headers(files: list[Entry], headers: list[Header], layout: Layout) -> np.dtype:
+def _check_headers(files: list[Entry], headers: list[Header], layout: GridLayout) -> np.dtype:
     """Refuse mixed sizes and too much. Returns the depth that holds every view."""
     [(shape, _)] = Counter(header.shape for header in headers).most_common(1)
     for file, header in zip(files, headers, strict=True):

@@ -10,8 +10,8 @@ from itertools import combinations
 import numpy as np
 
 from lfviewer.formats.files import Entry, suffix
+from lfviewer.formats.grid_layout import GridLayout
 from lfviewer.formats.images import SUFFIXES
-from lfviewer.formats.layouts import Layout
 from lfviewer.formats.record import Record
 from lfviewer.lightfield import Orientation
 
@@ -38,7 +38,7 @@ class ViewSet:
     """The views of one scene. Their names give a `layout`, or else only a rising `counter`."""
 
     files: list[Entry]
-    layout: Layout | None = None
+    layout: GridLayout | None = None
     counter: list[int] = field(default_factory=list)
     convention: Orientation = field(default_factory=Orientation)
     record: Record | None = None
@@ -109,7 +109,7 @@ def _columns(files: list[Entry], number: re.Pattern[str]) -> list[Column]:
     return [column for column in columns if len(set(column)) > 1]
 
 
-def _indexed(columns: list[Column]) -> Layout | None:
+def _indexed(columns: list[Column]) -> GridLayout | None:
     """The fullest grid that two of the numbers span."""
     layouts = []
     for first, second in combinations(columns, 2):
@@ -118,7 +118,9 @@ def _indexed(columns: list[Column]) -> Layout | None:
         repeats = 1.3 * max(len(set(first)), len(set(second))) <= count
         if repeats and len(set(zip(first, second, strict=True))) == count:
             (rows, height), (cols, width) = _places(first), _places(second)
-            layouts.append(_rhombus(first, second) or Layout((height, width), rows * width + cols))
+            layouts.append(
+                _rhombus(first, second) or GridLayout((height, width), rows * width + cols)
+            )
     return min(layouts, key=lambda layout: layout.size, default=None)
 
 
@@ -133,7 +135,7 @@ def _places(column: Column) -> tuple[np.ndarray, int]:
     return ranks, len(values)
 
 
-def _rhombus(first: Column, second: Column) -> Layout | None:
+def _rhombus(first: Column, second: Column) -> GridLayout | None:
     """Four views cut from a larger grid keep its view step, and lie at half its radius."""
     middle, arm = (max(first) + min(first)) / 2, (max(first) - min(first)) / 2
     offsets = np.column_stack([first, second]) - middle
@@ -142,10 +144,10 @@ def _rhombus(first: Column, second: Column) -> Layout | None:
         return None
     radius = int(2 * arm if min(first) >= max(arm, 2) else arm)
     rows, cols = (offsets + radius).astype(int).T
-    return Layout((2 * radius + 1,) * 2, rows * (2 * radius + 1) + cols)
+    return GridLayout((2 * radius + 1,) * 2, rows * (2 * radius + 1) + cols)
 
 
-def _is_scenes_and_counter(layout: Layout) -> bool:
+def _is_scenes_and_counter(layout: GridLayout) -> bool:
     scenes, views = layout.grid
     is_square = math.isqrt(views) ** 2 == views
     return is_square and scenes != views and views >= min(49, max(25, 4 * scenes))

@@ -9,12 +9,12 @@ from itertools import pairwise, product
 import cv2
 import numpy as np
 
-from lfviewer.formats.miniatures import miniature
-from lfviewer.geometry.warping import displacement, shift_view
+from lfviewer.formats.thumbnails import normalised_thumbnail
+from lfviewer.geometry.resampling import resize
+from lfviewer.geometry.warping import Step, displacement, shift_view
 from lfviewer.lightfield import LightField
 
-Offset = tuple[int, int]
-Arms = dict[Offset, list[Offset]]
+Arms = dict[Step, list[Step]]
 """For each direction that has an opposite, the offsets of the views used, outermost last."""
 
 # Lengths are in pixels of the reduced outer views.
@@ -50,7 +50,10 @@ def occlusion_votes(lf: LightField, disparities: np.ndarray, factor: int) -> tup
     count = min(int((near - far + 2 * margin) * reach / _PLANE_SPACING) + 1, _MAX_PLANES)
     planes = np.linspace(far - margin, near + margin, count)
     offsets = [(0, 0), *(offset for arm in arms.values() for offset in arm)]
-    views = {o: miniature(lf.views[tuple(np.add(lf.centre, o))], factor, _BLUR) for o in offsets}
+    views = {
+        o: normalised_thumbnail(lf.views[tuple(np.add(lf.centre, o))], factor, _BLUR)
+        for o in offsets
+    }
     in_front = behind = 0
     # Tiles keep the cost volumes small beside the light field itself.
     for tile in product(*map(_spans, views[0, 0].shape[:2])):
@@ -67,7 +70,7 @@ def _spans(length: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
-def _block_votes(views: dict[Offset, np.ndarray], arms: Arms, planes: np.ndarray) -> np.ndarray:
+def _block_votes(views: dict[Step, np.ndarray], arms: Arms, planes: np.ndarray) -> np.ndarray:
     """The votes of a tile, summed over blocks because neighbouring pixels err together."""
     costs = {way: _sweep(views, arm, planes) for way, arm in arms.items()}
     # Of two opposite arms, one sees past the edge of whatever stands in front.
@@ -80,7 +83,7 @@ def _block_votes(views: dict[Offset, np.ndarray], arms: Arms, planes: np.ndarray
         moves = displacement(planes[plane], arm[-1])
         votes += _votes(plane, moves, sure & (misfit < _SEEN), sure & (misfit > _HIDDEN))
     height, width = np.maximum(np.array(votes.shape) // _BLOCK, 1).tolist()
-    return cv2.resize(votes, (width, height), interpolation=cv2.INTER_AREA) * _BLOCK**2
+    return resize(votes, (height, width)) * _BLOCK**2
 
 
 def _arms(lf: LightField, wanted_reach: float) -> Arms:
@@ -100,7 +103,7 @@ def _arms(lf: LightField, wanted_reach: float) -> Arms:
     return arms
 
 
-def _sweep(views: dict[Offset, np.ndarray], arm: list[Offset], planes: np.ndarray) -> np.ndarray:
+def _sweep(views: dict[Step, np.ndarray], arm: list[Step], planes: np.ndarray) -> np.ndarray:
     """(planes, height, width): how much the views of one arm differ from the centre view."""
     costs = np.zeros((len(planes), *views[0, 0].shape[:2]), np.uint16)
     for offset, (cost, disparity) in product(arm, zip(costs, planes, strict=True)):

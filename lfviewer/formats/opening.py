@@ -13,7 +13,7 @@ import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats import images, lytro, variables
-from lfviewer.formats.arrays import read_arrays
+from lfviewer.formats.array_files import read_arrays
 from lfviewer.formats.depth_maps import declares_depth
 from lfviewer.formats.discovery import Scene, find_scenes, scene_of, scenes_among
 from lfviewer.formats.files import (
@@ -27,10 +27,10 @@ from lfviewer.formats.files import (
     suffix,
 )
 from lfviewer.formats.folders import read_folder
-from lfviewer.formats.miniatures import lit_views, reduction, shrink
 from lfviewer.formats.orientation import CHOSEN, find_orientation, turn_in_place
-from lfviewer.formats.pictures import read_picture
-from lfviewer.formats.stored import CentreView, Stored
+from lfviewer.formats.read_result import CentreView, ReadResult
+from lfviewer.formats.single_picture import read_single_picture
+from lfviewer.formats.thumbnails import lit_views, reduction, shrink
 from lfviewer.jobs import Job, Progress, finish, portion
 from lfviewer.lightfield import LightField, Orientation, Origin
 from lfviewer.pixels import to_integer
@@ -63,17 +63,17 @@ def load(path: str | Path, orientation: Orientation | None = None) -> LightField
 def load_job(path: str | Path, orientation: Orientation | None = None) -> Job[LightField]:
     """`load` as a job, which yields a `CentreView` as early as it can."""
     with _only_scene(Path(path)) as scene:
-        stored = yield from portion(_read(scene), 0, _READ)
+        result = yield from portion(_read(scene), 0, _READ)
     yield Progress("Finding the orientation", _READ)
-    lf, reason = stored.lf, CHOSEN
-    if not stored.certainty:
+    lf, reason = result.lf, CHOSEN
+    if not result.certainty:
         lit = lf.valid & lit_views(lf.views)
         lf = replace(lf, valid=lit) if lit.any() else lf
-    if orientation is None and stored.certainty:
-        orientation, reason = stored.convention, stored.certainty
+    if orientation is None and result.certainty:
+        orientation, reason = result.convention, result.certainty
     elif orientation is None:
-        orientation, reason = find_orientation(lf, stored.convention)
-    origin = Origin(scene.path, stored.format, orientation, reason)
+        orientation, reason = find_orientation(lf, result.convention)
+    origin = Origin(scene.path, result.format, orientation, reason)
     return replace(turn_in_place(lf, orientation), origin=origin)
 
 
@@ -162,16 +162,16 @@ def _scene_at(entry: Entry) -> Scene:
     return Scene(entry)
 
 
-def _read(scene: Scene) -> Job[Stored]:
+def _read(scene: Scene) -> Job[ReadResult]:
     file = scene.entry
     if scene.views:
         return (yield from read_folder(scene.views))
     if suffix(file) in lytro.SUFFIXES:
         lf = yield from lytro.decode_job(file)
         assert lf.origin
-        return Stored(lf, lf.origin.format, certainty="the camera's optics give it")
+        return ReadResult(lf, lf.origin.format, certainty="the camera's optics give it")
     yield Progress(f"Reading {file.name}", 0)
-    stored = read_picture(file) if suffix(file) in images.SUFFIXES else read_arrays(file)
-    centre = stored.lf.views[stored.lf.reference_view]
+    result = read_single_picture(file) if suffix(file) in images.SUFFIXES else read_arrays(file)
+    centre = result.lf.views[result.lf.reference_view]
     yield CentreView(f"Reading {file.name}", 1, centre.copy())
-    return stored
+    return result

@@ -2,16 +2,16 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from lfviewer.errors import InputError
-from lfviewer.formats.layouts import rearrange
-from lfviewer.formats.miniatures import reduction
+from lfviewer.formats.grid_layout import rearrange
 from lfviewer.formats.occlusion import occlusion_votes
-from lfviewer.formats.parallax import Parallax, measure_parallax
-from lfviewer.lightfield import LightField, Orientation
+from lfviewer.formats.thumbnails import normalised_thumbnail, reduction
+from lfviewer.lightfield import LightField, Orientation, ViewIndex
 
 CHOSEN = "as you chose"
 """The reason given for an orientation that the user set."""
@@ -25,10 +25,30 @@ _DOMINANCE = 2.5
 # downwards: without a swap, and with one.
 _ALONG = {False: [0, 3], True: [2, 1]}
 
-# Standard deviations from a fair coin. Turning over a grid that shows no other fault takes
+# Standard deviations from chance. Turning over a grid that shows no other fault takes
 # strong evidence; choosing which of two disagreeing axes to reverse takes little.
 _SURE = 3.0
 _LIKELY = 1.0
+
+_WORKING_PIXELS = 100_000
+_MIN_SIDE = 16
+_CORNERS = 200
+_WANTED_MOTION = 4.0  # pixels: far above the tracker's error, and well within its reach
+_MIN_MOTION = 0.15
+_MAX_ROUND_TRIP = 0.4
+
+
+@dataclass(frozen=True)
+class Parallax:
+    """Each corner's (dx, dy) per column step and per row step, in views reduced by `factor`.
+
+    Along an axis with a single view the motion is zero. Less than `floor` may be noise.
+    """
+
+    per_column: np.ndarray
+    per_row: np.ndarray
+    floor: float
+    factor: int
 
 
 def turn_grid(grid: np.ndarray, orientation: Orientation) -> np.ndarray:
@@ -73,8 +93,8 @@ def describe_orientation(orientation: Orientation) -> str:
 
 
 def find_orientation(stored: LightField, convention: Orientation) -> tuple[Orientation, str]:
-    """The orientation that the pixels show, and why. Where they are silent, `convention` holds."""
-    parallax = measure_parallax(_turned(stored, convention))
+    """The orientation that the pixels show, and why. Where they show none, `convention` holds."""
+    parallax = _measure_parallax(_turned(stored, convention))
     found = parallax and _agreeing_axes(parallax)
     if not parallax or not found:
         return convention, "the views show too little parallax, so the format's convention holds"
@@ -82,7 +102,7 @@ def find_orientation(stored: LightField, convention: Orientation) -> tuple[Orien
     orientation = _swapped(convention) if swap else convention
     orientation = replace(orientation, reverse_columns=orientation.reverse_columns != mirror)
     turned = _turned(stored, orientation)
-    # Slight parallax hides little, so where a miniature is undecided a larger picture is asked.
+    # Slight parallax hides little, so where a thumbnail is undecided a larger picture is tried.
     for factor in sorted({parallax.factor, reduction(stored.view_shape, _FINE_PIXELS)})[::-1]:
         lead = _lead(*occlusion_votes(turned, disparities * parallax.factor, factor))
         if abs(lead) >= _SURE:
@@ -148,3 +168,57 @@ def _vote(motion: np.ndarray, floor: float) -> tuple[bool, bool] | None:
         if count >= max(_MIN_CORNERS, _DOMINANCE * rivals, _MIN_SHARE * len(motion)):
             return winner
     return None
+
+
+def _measure_parallax(lf: LightField) -> Parallax | None:
+    """None where there is nothing to follow."""
+    if lf.valid.sum() < 2 or min(lf.view_shape) < _MIN_SIDE:
+        return None
+    reference = lf.reference_view
+    factor = reduction(lf.view_shape, _WORKING_PIXELS)
+    picture = _grey(lf.views[reference], factor)
+    corners = cv2.goodFeaturesToTrack(picture, _CORNERS, 0.003, max(picture.shape) / 40)
+    if corners is None:
+        return None
+
+    def follow(steps: float) -> Parallax | None:
+        offsets = _partners(lf, reference, steps)
+        others = (_grey(lf.views[tuple(offset + reference)], factor) for offset in offsets)
+        motion = np.stack([_track(picture, other, corners) for other in others])
+        motion = motion[:, np.isfinite(motion).all(axis=(0, 2))]
+        per_row, per_column = np.tensordot(np.linalg.pinv(offsets), motion, 1)
+        floor = _MIN_MOTION / np.abs(offsets).max(axis=1).min()
+        return Parallax(per_column, per_row, floor, factor) if motion.size else None
+
+    rough = follow(1)
+    if rough is None:
+        return None
+    speed = np.percentile(np.abs([rough.per_column, rough.per_row]).max(axis=(0, 2)), 90)
+    steps = _WANTED_MOTION / max(speed, _WANTED_MOTION / max(lf.grid))
+    return rough if steps < 1.5 else follow(steps)
+
+
+def _partners(lf: LightField, reference: ViewIndex, steps: float) -> np.ndarray:
+    """Offsets of up to two views in independent directions, about `steps` along each axis."""
+    offsets = np.argwhere(lf.valid) - reference
+    offsets = offsets[offsets.any(axis=1)]
+    chosen: list[np.ndarray] = []
+    for along, across in ((1, 0), (0, 1)):
+        if len(offsets):
+            miss = abs(abs(offsets[:, along]) - steps) + 2 * steps * abs(offsets[:, across])
+            chosen.append(best := offsets[miss.argmin()])
+            offsets = offsets[offsets[:, 0] * best[1] != offsets[:, 1] * best[0]]
+    return np.array(chosen)
+
+
+def _grey(view: np.ndarray, factor: int) -> np.ndarray:
+    return cv2.cvtColor(normalised_thumbnail(view, factor), cv2.COLOR_RGB2GRAY)
+
+
+def _track(picture: np.ndarray, other: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """(corners, 2) motion into `other`; NaN where following it back leads elsewhere."""
+    there, found, _ = cv2.calcOpticalFlowPyrLK(picture, other, corners, None, winSize=(9, 9))
+    back, returned, _ = cv2.calcOpticalFlowPyrLK(other, picture, there, None, winSize=(9, 9))
+    closed = np.linalg.norm(back - corners, axis=-1) < _MAX_ROUND_TRIP
+    followed = (closed & (found > 0) & (returned > 0)).reshape(-1, 1)
+    return np.where(followed, (there - corners).reshape(-1, 2), np.nan)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats.files import Entry
-from lfviewer.formats.stored import Stored
+from lfviewer.formats.read_result import ReadResult
 from lfviewer.lightfield import Calibration, LightField, Orientation
 
 VERSION = 1
@@ -33,12 +33,12 @@ class Record:
     def grid(self) -> tuple[int, int]:
         return self.valid.shape[0], self.valid.shape[1]
 
-    def stored(
+    def read_result(
         self, views: np.ndarray, truth: np.ndarray | None = None, present: np.ndarray | bool = True
-    ) -> Stored:
+    ) -> ReadResult:
         calibration = self.calibration if views.shape[2:4] == self.view_shape else None
         lf = LightField(views, self.valid & present, calibration, truth)
-        return Stored(lf, self.format, self.orientation, "the file records it")
+        return ReadResult(lf, self.format, self.orientation, "the file records it")
 
 
 def record_text(lf: LightField, format_name: str, files: list[str] | None = None) -> str:

@@ -1,4 +1,4 @@
-"""Writing a light field so that it reads back identical."""
+"""Writing a light field so that it reads back identical, and harms no other file."""
 
 import re
 from collections.abc import Callable
@@ -7,16 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from lfviewer.errors import FileError
-from lfviewer.formats import eslf, hci, images, mosaics
-from lfviewer.formats.arrays import TRUTH_NAME, VIEWS_NAME
+from lfviewer.errors import FileError, OutputExistsError
+from lfviewer.formats import hci, images
+from lfviewer.formats.array_files import TRUTH_NAME, VIEWS_NAME
 from lfviewer.formats.discovery import find_scenes, scene_of
-from lfviewer.formats.folder_writing import check_folder, write_folder
+from lfviewer.formats.files import children
+from lfviewer.formats.folders import FORMAT, read_folder_record
 from lfviewer.formats.limits import MAX_PICTURE_PIXELS
-from lfviewer.formats.record import KEY, record_text
-from lfviewer.jobs import Job, Progress, finish
+from lfviewer.formats.naming import view_sets
+from lfviewer.formats.pfm import write_pfm
+from lfviewer.formats.record import FILE_NAME, KEY, record_text, view_name
+from lfviewer.formats.single_picture import ESLF_FORMAT, MOSAIC_FORMAT, join_eslf, join_mosaic
+from lfviewer.jobs import Job, Progress, finish, in_threads
 from lfviewer.lightfield import LightField
-from lfviewer.outputs import atomic_output, check_output, remove_abandoned_drafts
+from lfviewer.outputs import (
+    atomic_output,
+    check_output,
+    draft_within,
+    remove_abandoned_drafts,
+    replace_files,
+)
 
 _MAX_MAT_BYTES = 2**31 - 2**10  # MATLAB's limit for one variable of a version 5 file
 # Dots also occur in the names of folders: scene.v2, take.01, f2.8, lego.knights.
@@ -36,7 +46,7 @@ def save_job(lf: LightField, path: str | Path, overwrite: bool = False) -> Job[N
     path = Path(path).expanduser()
     check_destination(lf, path, overwrite)
     if path.suffix.lower() not in _WRITERS:
-        yield from write_folder(lf, path, overwrite)
+        yield from _write_folder(lf, path, overwrite)
         return
     with atomic_output(path, overwrite=overwrite) as draft:
         yield Progress(f"Writing {path.name}", 0)
@@ -62,7 +72,7 @@ def check_destination(lf: LightField, path: str | Path, overwrite: bool = False)
     if lf.origin:
         protect_source(path, lf.origin.path)
     if suffix not in _WRITERS:
-        check_folder(lf, path)
+        _check_folder(lf, path)
     check_output(path, overwrite=overwrite)
 
 
@@ -82,9 +92,9 @@ def protect_source(output: Path, source: Path) -> None:
 
 def _write_picture(lf: LightField, file: Path) -> None:
     if "eslf" in file.stem.lower():
-        picture, name = eslf.join_eslf(lf.views), eslf.FORMAT
+        picture, name = join_eslf(lf.views), ESLF_FORMAT
     else:
-        picture, name = mosaics.join_mosaic(lf.views), mosaics.FORMAT
+        picture, name = join_mosaic(lf.views), MOSAIC_FORMAT
     file.write_bytes(
         images.with_text(images.encode_image(file, picture), KEY, record_text(lf, name))
     )
@@ -112,3 +122,60 @@ _WRITERS: dict[str, Callable[[LightField, Path], None]] = {
     ".npz": _write_npz,
     ".mat": _write_mat,
 }
+
+
+def _check_folder(lf: LightField, folder: Path) -> None:
+    """Refuse a folder in which the new views would overwrite or hide someone else's files."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise FileError(folder, "is a file, not a folder")
+    own = _own_names(folder)
+    foreign = [entry for entry in children(folder) if entry.name not in own]
+    wanted = {view_name(*view) for view in np.ndindex(lf.grid)} | {hci.TRUTH_NAME}
+    in_the_way = [entry for entry in foreign if entry.name.lower() in wanted]
+    if not own:
+        in_the_way += [views.files[0] for views in view_sets(foreign) if views.is_convincing]
+    if in_the_way:
+        raise FileError(
+            folder,
+            f"holds files that lfviewer did not write, such as {in_the_way[0].name}, "
+            "and never replaces: choose another folder",
+        )
+
+
+def _write_folder(lf: LightField, folder: Path, overwrite: bool) -> Job[None]:
+    if not folder.exists():
+        with atomic_output(folder, folder=True) as draft:
+            yield from _write_files(lf, draft)
+        return
+    with draft_within(folder) as draft:
+        yield from _write_files(lf, draft)
+        _check_folder(lf, folder)
+        own, names = _own_names(folder), [file.name for file in draft.iterdir()]
+        if own and not overwrite:
+            raise OutputExistsError(folder)
+        # The record comes first and goes last, so that no view of ours is ever unlisted.
+        replace_files(draft, sorted(own, key=FILE_NAME.__eq__), sorted(names, key=FILE_NAME.__ne__))
+
+
+def _write_files(lf: LightField, draft: Path) -> Job[None]:
+    # Dark views are kept as they are. Only missing ones, which are all zero, get no file.
+    views = [view for view in np.ndindex(lf.grid) if lf.valid[view] or lf.views[view].any()]
+
+    def write(index: int) -> None:
+        file = draft / view_name(*views[index])
+        file.write_bytes(images.encode_image(file, lf.views[views[index]]))
+
+    yield from in_threads("Writing views", write, range(len(views)))
+    if lf.ground_truth is not None:
+        write_pfm(draft / hci.TRUTH_NAME, lf.ground_truth)
+    names = sorted(file.name for file in draft.iterdir())
+    (draft / FILE_NAME).write_text(record_text(lf, FORMAT, names), "utf-8")
+
+
+def _own_names(folder: Path) -> set[str]:
+    """The files in `folder` that an earlier save wrote."""
+    record = read_folder_record(folder)
+    listed = record.files | {FILE_NAME} if record else set()
+    return {entry.name for entry in children(folder) if entry.name in listed and entry.is_file()}

@@ -3,6 +3,7 @@
 import math
 import struct
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -16,9 +17,27 @@ import numpy as np
 from lfviewer.errors import FileError
 from lfviewer.formats.files import Entry, read_bytes, reading, size_of
 from lfviewer.formats.limits import check_expansion, check_memory
-from lfviewer.formats.mat5 import read_mat5
 
 SUFFIXES = (".mat", ".h5", ".hdf5", ".npy", ".npz")
+
+_Named = tuple[str, np.ndarray]
+
+# MATLAB 5: the length of its header, and the codes of its elements, classes and number types.
+_HEADER_BYTES = 128
+_MATRIX, _COMPRESSED = 14, 15
+_STRUCT, _TEXT, _NUMERIC = 2, 4, range(6, 16)
+_NUMBERS = {
+    1: "i1",
+    2: "u1",
+    3: "i2",
+    4: "u2",
+    5: "i4",
+    6: "u4",
+    7: "f4",
+    9: "f8",
+    12: "i8",
+    13: "u8",
+}
 
 
 @dataclass(frozen=True)
@@ -115,7 +134,7 @@ def _hdf5(_file: Entry, stream: IO[bytes], matlab: bool = False) -> Iterator[Var
 
 @contextmanager
 def _mat5(file: Entry, _stream: IO[bytes]) -> Iterator[Variables]:
-    yield {name: _held(array) for name, array in read_mat5(file)}
+    yield {name: _held(array) for name, array in _read_mat5(file)}
 
 
 def _held(array: np.ndarray) -> Variable:
@@ -132,3 +151,65 @@ _KINDS: dict[bytes, tuple[str, Callable[..., AbstractContextManager[Variables]]]
 
 # What the readers raise on damaged files.
 _DAMAGE = (OSError, ValueError, TypeError, LookupError, RuntimeError, struct.error, TokenError)
+
+
+def _read_mat5(file: Entry) -> Iterator[_Named]:
+    """The numeric arrays, texts and structs' fields of a MATLAB file older than version 7.3.
+
+    SciPy's reader trusts the type codes and lengths in a file, and crashes on a damaged one.
+    """
+    data = memoryview(read_bytes(file))
+    order = "<" if data[_HEADER_BYTES - 2 : _HEADER_BYTES] == b"IM" else ">"
+    unpacked_bytes = 0
+    for kind, body in _mat5_elements(data[_HEADER_BYTES:], order):
+        if kind == _COMPRESSED:
+            length = (
+                8 + struct.unpack(f"{order}II", zlib.decompressobj().decompress(body[:1024], 8))[1]
+            )
+            unpacked_bytes += length
+            check_expansion(str(file), len(data), unpacked_bytes)
+            check_memory(str(file), 2 * length)
+            # Room for one more byte lets zlib reach its checksum.
+            unpacked = zlib.decompressobj().decompress(body, length + 1)
+            [(kind, body)] = _mat5_elements(memoryview(unpacked), order)
+        if kind == _MATRIX:
+            yield from _mat5_arrays(body, order)
+
+
+def _mat5_elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
+    """The type and the body of each element in a run of them."""
+    at = 0
+    while at < len(data):
+        kind, length = struct.unpack_from(f"{order}II", data, at)
+        if kind >> 16:  # a short body lies within the tag
+            yield kind & 0xFFFF, data[at + 4 : at + 4 + min(kind >> 16, 4)]
+            at += 8
+            continue
+        if at + 8 + length > len(data):
+            raise EOFError("a variable is incomplete")
+        yield kind, data[at + 8 : at + 8 + length]
+        at += 8 + length + (0 if kind == _COMPRESSED else -length % 8)
+
+
+def _mat5_arrays(matrix: memoryview, order: str, name: str = "") -> Iterator[_Named]:
+    parts = list(_mat5_elements(matrix, order))
+    matlab_class = struct.unpack_from(f"{order}I", parts[0][1])[0] & 0xFF if parts else 0
+    if matlab_class not in (_STRUCT, _TEXT, *_NUMERIC) or len(parts) < 4:
+        return
+    _, (_, sizes), (_, own_name), (kind, body), *rest = parts
+    shape = np.frombuffer(sizes, f"{order}i4").tolist()
+    name = name or _mat5_text(own_name)
+    if matlab_class == _TEXT:
+        yield name, np.array(_mat5_text(body))
+    elif matlab_class in _NUMERIC:
+        yield name, np.frombuffer(body, order + _NUMBERS[kind]).reshape(shape, order="F")
+    elif set(shape) == {1}:
+        (width,), (_, names) = struct.unpack(f"{order}i", body), rest[0]
+        for index, (_, field) in enumerate(rest[1:]):
+            field_name = _mat5_text(names[index * width : (index + 1) * width])
+            yield from _mat5_arrays(field, order, f"{name}/{field_name}")
+
+
+def _mat5_text(stored: memoryview) -> str:
+    """The ASCII characters, which lie between zeros in 16-bit and in padded text."""
+    return bytes(stored).replace(b"\0", b"").decode("ascii", "ignore")

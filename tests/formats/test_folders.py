@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from lfviewer.formats import CentreView, load, load_job
-from lfviewer.formats.layouts import rearrange
+from lfviewer.formats.grid_layout import rearrange
 from lfviewer.formats.pfm import write_pfm
 from lfviewer.lightfield import Calibration, Orientation
 from tests.formats.helpers import scene, write_picture, write_views

@@ -12,8 +12,7 @@ from typing import cast
 from lfviewer.errors import FileError
 from lfviewer.formats.files import Entry, children, reading, size_of, suffix
 from lfviewer.formats.lytro.container import MAX_CHUNKS, Span, read_container
-from lfviewer.formats.lytro.picture import RawPicture
-from lfviewer.formats.lytro.sensor import Sensor
+from lfviewer.formats.lytro.raw_picture import RawPicture, Sensor
 
 _LEVELS_UP, _LEVELS_DOWN, _MAX_FOLDERS = 3, 3, 200
 # Walking every folder above a picture would be slow, and makes macOS ask for permissions.

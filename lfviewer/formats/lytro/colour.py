@@ -6,8 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from lfviewer.formats.lytro.picture import RawPicture
-from lfviewer.formats.lytro.sensor import per_colour
+from lfviewer.formats.lytro.raw_picture import RawPicture, per_colour
 from lfviewer.pixels import linear_to_srgb
 
 _ILLUM_MATRIX, _F01_MATRIX = "image.color.ccm", "image.color.ccmRgbToSrgbArray"

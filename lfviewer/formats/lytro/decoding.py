@@ -1,18 +1,26 @@
-"""From a raw picture to its light field, through the cache."""
+"""From a raw picture to its light field, through the cache, or to a thumbnail."""
 
 from pathlib import Path
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from lfviewer.cache import ArrayCache, content_key
 from lfviewer.formats.files import Entry
 from lfviewer.formats.limits import check_memory
-from lfviewer.formats.lytro.calibration import find_white_image
-from lfviewer.formats.lytro.developing import develop_job
-from lfviewer.formats.lytro.picture import read_picture
-from lfviewer.formats.stored import CentreView
-from lfviewer.jobs import Job, Progress, portion
+from lfviewer.formats.lytro.calibration import WhiteImage, find_white_image
+from lfviewer.formats.lytro.colour import Colour
+from lfviewer.formats.lytro.demosaicing import BAND_ROWS, WHITE, Demosaicer
+from lfviewer.formats.lytro.lenslets import fit_grid, nominal_grid
+from lfviewer.formats.lytro.raw_picture import RawPicture, read_raw_picture
+from lfviewer.formats.lytro.view_gain import ViewGain
+from lfviewer.formats.lytro.view_sampler import ViewSampler
+from lfviewer.formats.lytro.vignetting import Vignetting, from_picture, from_white_image
+from lfviewer.formats.read_result import CentreView
+from lfviewer.jobs import Job, Progress, in_threads, portion
 from lfviewer.lightfield import LightField, Origin
+from lfviewer.pixels import to_integer
 
 CACHE = ArrayCache("lytro", max_bytes=2_000_000_000)
 
@@ -20,10 +28,20 @@ CACHE = ArrayCache("lytro", max_bytes=2_000_000_000)
 _DECODER_VERSION = "1"
 _PEAK_BYTES_PER_PIXEL = 24
 
+_THUMBNAIL_SIDE = 256
+# The dark rims of the lenslets take this much of the light that their centres get.
+_MEAN_SHADING = 0.7
+
+
+class _Decoded(NamedTuple):
+    views: np.ndarray
+    valid: np.ndarray
+    used_white: bool
+
 
 def decode_job(path: str | Entry) -> Job[LightField]:
     """16-bit sRGB views. The optics fix their orientation, so none needs detecting."""
-    picture = read_picture(Path(path).absolute() if isinstance(path, str | Path) else path)
+    picture = read_raw_picture(Path(path).absolute() if isinstance(path, str | Path) else path)
     height, width = picture.sensor.shape
     check_memory(str(path), height * width * _PEAK_BYTES_PER_PIXEL)
     yield Progress("Reading the raw picture", 0)
@@ -40,9 +58,86 @@ def decode_job(path: str | Entry) -> Job[LightField]:
         views[valid] = stored["views"]
         yield CentreView("Reading the kept copy", 1, views[len(views) // 2, len(views) // 2])
     else:
-        views, valid, used_white = yield from portion(develop_job(picture, packed, white), 0, 0.95)
+        views, valid, used_white = yield from portion(
+            _decode_sensor_job(picture, packed, white), 0, 0.95
+        )
         yield Progress("Keeping a copy for next time", 0.95)
         CACHE.put(key, {"views": views[valid], "valid": valid, "used_white": used_white})
     kind = f"Lytro {picture.camera} raw, {white.name if white and used_white else 'no white image'}"
     origin = Origin(Path(str(path)), kind, orientation_reason="fixed by the camera's optics")
     return LightField(views, valid, origin=origin)
+
+
+def thumbnail(path: str | Entry) -> np.ndarray:
+    """uint8 RGB, 256 pixels on its longer side."""
+    picture = read_raw_picture(Path(path) if isinstance(path, str) else path)
+    sensor, colour = picture.sensor, Colour.of(picture)
+    mosaic = sensor.unpack(picture.pixels.read())
+    size = [round(side * _THUMBNAIL_SIDE / max(sensor.shape)) for side in sensor.shape[::-1]]
+    scales = colour.gains / (sensor.white - sensor.black) / _MEAN_SHADING
+    planes = {
+        name: scales[y, x] * _shrink(mosaic[y::2, x::2], size)
+        for y, names in enumerate(sensor.tile)
+        for x, name in enumerate(names)
+    }
+    balanced = to_integer(np.dstack([planes["r"], planes["gr"], planes["b"]]), np.uint16)
+    return to_integer(np.rot90(colour.to_srgb(balanced), picture.quarter_turns).copy())
+
+
+def _shrink(plane: np.ndarray, size: list[int]) -> np.ndarray:
+    # Averaging boxes alone would beat against the lenslets.
+    return cv2.resize(cv2.pyrDown(cv2.pyrDown(plane)), size, interpolation=cv2.INTER_AREA)
+
+
+def _decode_sensor_job(
+    picture: RawPicture, packed: bytes, white: WhiteImage | None
+) -> Job[_Decoded]:
+    sensor, colour = picture.sensor, Colour.of(picture)
+    nominal = nominal_grid(picture.metadata, sensor.shape)
+    mosaic = sensor.unpack(packed)
+    yield Progress("Finding the lenslets", 0.05)
+    seen = fit_grid(mosaic, nominal)
+    calibrated = white and from_white_image(white.sensor.unpack(white.packed), nominal, seen)
+    vignetting = calibrated or from_picture(mosaic, seen or nominal)
+    demosaicer = Demosaicer(mosaic, sensor, colour.gains, vignetting.shading)
+    lenslets = yield from portion(_demosaic_job(demosaicer), 0.15, 0.4)
+    views_job = _views_job(lenslets, vignetting, colour, picture.quarter_turns)
+    return (yield from portion(views_job, 0.4, 1))
+
+
+def _demosaic_job(demosaicer: Demosaicer) -> Job[np.ndarray]:
+    rgb = np.empty((*demosaicer.mosaic.shape, 3), np.uint16)
+
+    def fill(top: int) -> None:
+        rgb[top : top + BAND_ROWS] = demosaicer.band(top)
+
+    yield from in_threads("Demosaicing", fill, range(0, len(rgb), BAND_ROWS))
+    return rgb
+
+
+def _views_job(
+    lenslets: np.ndarray, vignetting: Vignetting, colour: Colour, turns: int
+) -> Job[_Decoded]:
+    sampler = ViewSampler.covering(vignetting.profile.grid, (lenslets.shape[0], lenslets.shape[1]))
+    offsets = np.rot90(sampler.offsets, turns)
+    valid = vignetting.profile.is_lit(offsets)
+    centre = (len(valid) // 2,) * 2
+    shape = sampler.shape[::-1] if turns % 2 else sampler.shape
+    views = np.zeros((*valid.shape, *shape, 3), np.uint16)
+    view_gain = (
+        None if vignetting.calibrated else ViewGain(sampler.sample(lenslets, offsets[centre]))
+    )
+
+    def fill(number: int) -> None:
+        view = divmod(number, len(valid))
+        samples = sampler.sample(lenslets, offsets[view])
+        gain = view_gain.fit(samples) if view_gain else (1, 1, 1, 0)
+        clipped = cv2.multiply(samples, gain, scale=65535 / WHITE, dtype=cv2.CV_16U)
+        square = sampler.to_square_pixels(colour.to_srgb(clipped))
+        views[view] = np.rot90(to_integer(square, np.uint16), turns)
+
+    fill(valid.size // 2)
+    yield CentreView("Resampling views", 0, views[centre])
+    others = [number for number in np.flatnonzero(valid).tolist() if number != valid.size // 2]
+    yield from in_threads("Resampling views", fill, others)
+    return _Decoded(views, valid, vignetting.calibrated)

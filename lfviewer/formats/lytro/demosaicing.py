@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lfviewer.formats.lytro.sensor import Sensor, spread
+from lfviewer.formats.lytro.raw_picture import Sensor, spread
 from lfviewer.formats.lytro.vignetting import Shading
 
 WHITE = 2**14
-"""The value of white. Twice as much is kept, for views that evening out will darken."""
+"""The value of white. Twice as much is kept, for views whose gain is below 1."""
 
 BAND_ROWS = 96
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lfviewer.errors import FileError
-from lfviewer.formats.lytro.metadata import Metadata
+from lfviewer.formats.lytro.container import Metadata
 
 MIN_PITCH, MAX_PITCH = 6, 32
 
@@ -130,7 +130,7 @@ def _fit_wave(amplitudes: np.ndarray, places: np.ndarray, reach: float) -> np.nd
     strength = abs(amplitudes)
     if not strength.any():
         return None
-    # Bright edges out of focus bend the pattern, so brightness earns a patch only so much say.
+    # Bright edges out of focus bend the pattern, so a patch's weight saturates with brightness.
     amplitudes = amplitudes / (strength + strength.mean())
     padded = [_SPECTRUM_PADDING * side for side in amplitudes.shape]
     spacing = places[0, 1, 0] - places[0, 0, 0]

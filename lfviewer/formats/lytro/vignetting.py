@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from lfviewer.formats.lytro.lenslets import LensletGrid, fit_grid
-from lfviewer.formats.lytro.sensor import spread
+from lfviewer.formats.lytro.raw_picture import spread
 
 Shading = Callable[[slice], np.ndarray]
 """The float32 share of full light, 0..1, that each pixel gets in a band of the sensor's rows."""

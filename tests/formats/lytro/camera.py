@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from lfviewer.formats.lytro.lenslets import LensletGrid
-from lfviewer.formats.lytro.resampling import ViewSampler
+from lfviewer.formats.lytro.view_sampler import ViewSampler
 from lfviewer.geometry.warping import shift_view
 from lfviewer.pixels import srgb_to_linear, to_grey
 from tests.formats.lytro.containers import GAINS, MATRIX, MODELS, describe, pack, raw_picture

@@ -7,7 +7,7 @@ import pytest
 
 import lfviewer
 from lfviewer.formats.lytro.calibration import find_white_image
-from lfviewer.formats.lytro.picture import read_picture
+from lfviewer.formats.lytro.raw_picture import read_raw_picture
 from tests.formats.lytro.containers import (
     describe,
     f01_archive,
@@ -115,5 +115,5 @@ def test_the_real_description_of_an_illum_white_image_is_matched(tmp_path, data)
         "MOD_0015.RAW": blank,
     }
     write_files(tmp_path / TRIP, files)
-    found = find_white_image(read_picture(tmp_path / TRIP / "IMG_0252.LFR"))
+    found = find_white_image(read_raw_picture(tmp_path / TRIP / "IMG_0252.LFR"))
     assert (found.name, found.sensor.black.max()) == ("white image MOD_0015.RAW", 64)

@@ -12,10 +12,8 @@ from hypothesis import strategies as st
 from lfviewer.errors import FileError
 from lfviewer.formats import SeveralScenesError, load
 from lfviewer.formats.lytro import decode_job, holds_light_field
-from lfviewer.formats.lytro.container import MAX_CHUNKS, read_container
-from lfviewer.formats.lytro.metadata import MAX_JSON_BYTES, Metadata
-from lfviewer.formats.lytro.picture import read_picture
-from lfviewer.formats.lytro.sensor import Sensor
+from lfviewer.formats.lytro.container import MAX_CHUNKS, MAX_JSON_BYTES, Metadata, read_container
+from lfviewer.formats.lytro.raw_picture import Sensor, read_raw_picture
 from lfviewer.jobs import finish
 from tests.formats.lytro.camera import Camera
 from tests.formats.lytro.containers import (
@@ -178,7 +176,7 @@ def test_a_bomb_in_a_zip_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip") as archive:
         archive.getinfo("bomb.lfp").file_size = 2**32
         with pytest.raises(FileError, match="decompression bomb"):
-            read_picture(zipfile.Path(archive, "bomb.lfp"))
+            read_raw_picture(zipfile.Path(archive, "bomb.lfp"))
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import lfviewer
 from lfviewer.formats import CentreView
 from lfviewer.formats.lytro import decode_job, decoding, thumbnail
+from lfviewer.formats.lytro.container import Metadata
 from lfviewer.formats.lytro.lenslets import fit_grid, nominal_grid
-from lfviewer.formats.lytro.metadata import Metadata
 from lfviewer.jobs import finish
 from lfviewer.pixels import srgb_to_linear, to_float
 from tests.formats.lytro.camera import FAR, NEAR, Camera, disparity_within
@@ -149,7 +149,7 @@ def test_the_thumbnail_looks_like_the_centre_view(tmp_path, camera):
 def test_a_second_opening_comes_from_the_cache(decode, monkeypatch):
     contents = Camera(shape=(360, 400), seed=77).file()
     first = decode(contents)
-    monkeypatch.delattr(decoding, "develop_job")
+    monkeypatch.delattr(decoding, "_decode_sensor_job")
     second = decode(contents, "renamed.lfp")
     assert np.array_equal(first.views, second.views)
     assert np.array_equal(first.valid, second.valid)

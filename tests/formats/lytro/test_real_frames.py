@@ -9,7 +9,7 @@ from scipy.io import loadmat
 
 from lfviewer.formats.lytro import decode_job
 from lfviewer.formats.lytro.lenslets import fit_grid, nominal_grid
-from lfviewer.formats.lytro.picture import read_picture
+from lfviewer.formats.lytro.raw_picture import read_raw_picture
 from lfviewer.jobs import finish
 from lfviewer.pixels import to_float
 from tests.formats.lytro.camera import disparity_within
@@ -51,7 +51,7 @@ def lf(file):
 
 
 def test_the_lenslets_lie_where_they_are_listed(data, file):
-    picture = read_picture(file)
+    picture = read_raw_picture(file)
     guess = nominal_grid(picture.metadata, picture.sensor.shape)
     grid = fit_grid(picture.sensor.unpack(picture.pixels.read()), guess)
     listed = loadmat(data / "lytro_raw/f01_sensor/image_cords.mat")["image_cords"][..., ::-1] - 1.0

@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from lfviewer.errors import FileError
-from lfviewer.formats import mosaics
+from lfviewer.formats.convert import looks_linear, unpack_views
 from lfviewer.formats.files import Entry
-from lfviewer.formats.layouts import counter_layouts
+from lfviewer.formats.grid_layout import counter_layouts, fold
 from lfviewer.formats.limits import check_size
 from lfviewer.formats.naming import SIDECAR
+from lfviewer.formats.read_result import ReadResult
 from lfviewer.formats.record import KEY, parse_record
-from lfviewer.formats.samples import looks_linear, unpack_views
-from lfviewer.formats.sequences import fold
-from lfviewer.formats.stored import Stored
+from lfviewer.formats.single_picture import find_tiles, split_mosaic
 from lfviewer.formats.variables import Variables, open_variables, read_checked
 from lfviewer.lightfield import LightField, Orientation
 
@@ -29,7 +28,7 @@ _LUMA_MOSAIC = "Hr_SAI_y"  # BasicLFSR's training files
 _OLD_HCI = ("GT_DEPTH", "dH", "focalLength", "shift")
 
 
-def read_arrays(file: Entry) -> Stored:
+def read_arrays(file: Entry) -> ReadResult:
     with open_variables(file) as (kind, variables):
         name = _views_name(variables)
         if name is None:
@@ -51,7 +50,7 @@ def read_arrays(file: Entry) -> Stored:
             lf = LightField(fold(lf.views[0], complete)[0])
         lf = replace(lf, ground_truth=_truth(file, variables, lf))
         convention = Orientation(reverse_columns="dH" in variables)
-        return Stored(lf, kind + ", linear" * linear, convention)
+        return ReadResult(lf, kind + ", linear" * linear, convention)
 
 
 def _views_name(variables: Variables) -> str | None:
@@ -111,20 +110,20 @@ def _truth(file: Entry, variables: Variables, lf: LightField) -> np.ndarray | No
     return truth.astype(np.float32) if truth is not None and truth.shape == lf.view_shape else None
 
 
-def _read_recorded(file: Entry, variables: Variables, name: str) -> Stored:
+def _read_recorded(file: Entry, variables: Variables, name: str) -> ReadResult:
     record = parse_record(str(read_checked(file, variables[KEY]).item()), file)
     if variables[name].shape != (*record.grid, *record.view_shape, 3):
         raise FileError(str(file), "its views do not have the size that its record gives")
     views = unpack_views(file, read_checked(file, variables[name])).views
     truth = read_checked(file, variables[TRUTH_NAME]) if TRUTH_NAME in variables else None
-    return record.stored(views, truth if truth is None else truth.copy(order="C"))
+    return record.read_result(views, truth if truth is None else truth.copy(order="C"))
 
 
-def _read_luma_mosaic(file: Entry, kind: str, variables: Variables) -> Stored:
+def _read_luma_mosaic(file: Entry, kind: str, variables: Variables) -> ReadResult:
     if _LUMA_MOSAIC in variables:
         picture = np.dstack([read_checked(file, variables[_LUMA_MOSAIC]).T] * 3)
-        if tiles := mosaics.find_tiles(picture):
-            return Stored(unpack_views(file, mosaics.split_mosaic(picture, tiles)), kind)
+        if tiles := find_tiles(picture):
+            return ReadResult(unpack_views(file, split_mosaic(picture, tiles)), kind)
     found = ", ".join(f"{name} {one.shape}" for name, one in list(variables.items())[:4])
     raise FileError(
         str(file),

@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from lfviewer.geometry.resampling import resize
 from lfviewer.pixels import to_float, to_grey
 
 _SIGNATURE_SIDE = 48
@@ -20,10 +21,10 @@ def shrink(picture: np.ndarray, factor: int) -> np.ndarray:
     height, width = picture.shape[:2]
     height, width = height // factor, width // factor
     whole = picture[: height * factor, : width * factor]
-    return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+    return resize(whole, (height, width))
 
 
-def miniature(view: np.ndarray, factor: int, blur: float = 0) -> np.ndarray:
+def normalised_thumbnail(view: np.ndarray, factor: int, blur: float = 0) -> np.ndarray:
     """A small uint8 copy in which each channel has the same mean, so vignetting does not count."""
     small = to_float(shrink(view, factor))
     if blur:

@@ -16,7 +16,7 @@ class CentreView(Progress):
 
 
 @dataclass(frozen=True)
-class Stored:
+class ReadResult:
     """A light field in its file's own order, in contiguous views that may be rearranged.
 
     `convention` is how the format is usually turned. `certainty`, if any, says why that and the
