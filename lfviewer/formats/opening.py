@@ -1,28 +1,46 @@
 """Opening whatever holds a light field."""
 
+import hashlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from io import BufferedIOBase
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats import images, lytro, variables
-from lfviewer.formats.arrays import read_arrays
-from lfviewer.formats.discovery import Scene, find_scenes, scene_of
-from lfviewer.formats.files import Entry, located, parent, suffix
+from lfviewer.formats.array_files import read_arrays
+from lfviewer.formats.depth_maps import declares_depth
+from lfviewer.formats.discovery import Scene, find_scenes, scene_of, scenes_among
+from lfviewer.formats.files import (
+    Entry,
+    contents,
+    located,
+    natural_order,
+    parent,
+    reading,
+    size_of,
+    suffix,
+)
 from lfviewer.formats.folders import read_folder
-from lfviewer.formats.miniatures import lit_views, reduction, shrink
-from lfviewer.formats.orientation import find_orientation, turn_in_place
-from lfviewer.formats.pictures import read_picture
-from lfviewer.formats.stored import CentreView, Stored
+from lfviewer.formats.orientation import CHOSEN, find_orientation, turn_in_place
+from lfviewer.formats.read_result import CentreView, ReadResult
+from lfviewer.formats.single_picture import read_single_picture
+from lfviewer.formats.thumbnails import lit_views, reduction, shrink
 from lfviewer.jobs import Job, Progress, finish, portion
 from lfviewer.lightfield import LightField, Orientation, Origin
 from lfviewer.pixels import to_integer
 
 _READ = 0.95
 _THUMBNAIL_PIXELS = 400 * 400
+_IS_DEPTH = (
+    "holds no light field: it is a depth map. Open the light field, then choose "
+    "File > Load Depth Map, or pass this file with --depth"
+)
 
 
 class SeveralScenesError(FileError):
@@ -45,17 +63,17 @@ def load(path: str | Path, orientation: Orientation | None = None) -> LightField
 def load_job(path: str | Path, orientation: Orientation | None = None) -> Job[LightField]:
     """`load` as a job, which yields a `CentreView` as early as it can."""
     with _only_scene(Path(path)) as scene:
-        stored = yield from portion(_read(scene), 0, _READ)
+        result = yield from portion(_read(scene), 0, _READ)
     yield Progress("Finding the orientation", _READ)
-    lf, reason = stored.lf, "as you chose"
-    if not stored.certainty:
+    lf, reason = result.lf, CHOSEN
+    if not result.certainty:
         lit = lf.valid & lit_views(lf.views)
         lf = replace(lf, valid=lit) if lit.any() else lf
-    if orientation is None and stored.certainty:
-        orientation, reason = stored.convention, stored.certainty
+    if orientation is None and result.certainty:
+        orientation, reason = result.convention, result.certainty
     elif orientation is None:
-        orientation, reason = find_orientation(lf, stored.convention)
-    origin = Origin(scene.path, stored.format, orientation, reason)
+        orientation, reason = find_orientation(lf, result.convention)
+    origin = Origin(scene.path, result.format, orientation, reason)
     return replace(turn_in_place(lf, orientation), origin=origin)
 
 
@@ -69,6 +87,26 @@ def thumbnail(path: str | Path) -> np.ndarray:
     return to_integer(shrink(image, reduction(image.shape, _THUMBNAIL_PIXELS)))
 
 
+def fingerprint(path: str | Path) -> str:
+    """Identifies the light field at `path` by its bytes, wherever it lies. Nothing is decoded.
+
+    It is a single file's SHA-256, or that of the views' digests in the natural order of their
+    names. Project files store it, so this definition must never change.
+    """
+    with _only_scene(Path(path)) as scene, ThreadPoolExecutor() as pool:
+        if not scene.views:
+            return _sha256(scene.entry).hex()
+        digests = pool.map(_sha256, sorted(scene.views.files, key=natural_order))
+        return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def _sha256(file: Entry) -> bytes:
+    if not size_of(file):
+        raise FileError(str(file), "is empty")
+    with reading(file), file.open("rb") as stream:
+        return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").digest()
+
+
 @contextmanager
 def _only_scene(path: Path) -> Iterator[Scene]:
     with located(path.expanduser().absolute()) as entry:
@@ -76,8 +114,26 @@ def _only_scene(path: Path) -> Iterator[Scene]:
         if isinstance(scene.entry, Path) and not scene.views and suffix(scene.entry) == ".zip":
             with _only_scene(scene.entry) as inner:
                 yield inner
-        else:
+            return
+        if not scene.views:
+            _check_kind(scene.entry)
+        try:
             yield scene
+        except FileError as error:
+            # The pictures beside a depth map may be anything, and are not what was asked for.
+            if entry.is_file() and declares_depth(entry):
+                raise FileError(str(entry), _IS_DEPTH) from error
+            raise
+
+
+def _check_kind(file: Entry) -> None:
+    if declares_depth(file):
+        raise FileError(str(file), _IS_DEPTH)
+    if suffix(file) == ".lfproj":
+        raise FileError(str(file), "is a project, not a light field: open it as a project")
+    if suffix(file) not in images.SUFFIXES + variables.SUFFIXES + lytro.SUFFIXES:
+        known = ", ".join((*lytro.SUFFIXES, *variables.SUFFIXES, ".zip"))
+        raise FileError(str(file), f"is not a light field: open a folder, a picture or {known}")
 
 
 def _scene_at(entry: Entry) -> Scene:
@@ -93,25 +149,29 @@ def _scene_at(entry: Entry) -> Scene:
             )
         return scenes[0]
     if suffix(entry) in images.SUFFIXES:
-        return scene_of(entry) or Scene(entry)
-    if suffix(entry) in (".cfg", ".json", ".pfm"):
+        scene = scene_of(entry)
+        is_view = scene and scene.views and entry.name in (file.name for file in scene.views.files)
+        return Scene(entry) if scene is None or (is_view and declares_depth(entry)) else scene
+    if suffix(entry) == ".pfm":
+        folder = parent(entry)
+        beside = scenes_among(folder, contents(folder)[0], decode=False)
+        with_views = [one for one in beside if one.views and not declares_depth(one.views.files[0])]
+        return with_views[0] if len(with_views) == 1 else Scene(entry)
+    if suffix(entry) in (".cfg", ".json"):
         return _scene_at(parent(entry))
     return Scene(entry)
 
 
-def _read(scene: Scene) -> Job[Stored]:
+def _read(scene: Scene) -> Job[ReadResult]:
     file = scene.entry
     if scene.views:
         return (yield from read_folder(scene.views))
     if suffix(file) in lytro.SUFFIXES:
         lf = yield from lytro.decode_job(file)
         assert lf.origin
-        return Stored(lf, lf.origin.format, certainty="the camera's optics give it")
-    if suffix(file) not in images.SUFFIXES + variables.SUFFIXES:
-        known = ", ".join((*lytro.SUFFIXES, *variables.SUFFIXES, ".zip"))
-        raise FileError(str(file), f"is not a light field: open a folder, a picture or {known}")
+        return ReadResult(lf, lf.origin.format, certainty="the camera's optics give it")
     yield Progress(f"Reading {file.name}", 0)
-    stored = read_picture(file) if suffix(file) in images.SUFFIXES else read_arrays(file)
-    centre = stored.lf.views[stored.lf.reference_view]
+    result = read_single_picture(file) if suffix(file) in images.SUFFIXES else read_arrays(file)
+    centre = result.lf.views[result.lf.reference_view]
     yield CentreView(f"Reading {file.name}", 1, centre.copy())
-    return stored
+    return result

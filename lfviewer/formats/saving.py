@@ -1,32 +1,36 @@
-"""Writing a light field so that it reads back identical."""
+"""Writing a light field so that it reads back identical, and harms no other file."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lfviewer.errors import FileError
-from lfviewer.formats import eslf, hci, images, lytro, mosaics, variables
-from lfviewer.formats.arrays import TRUTH_NAME, VIEWS_NAME
+from lfviewer.errors import FileError, OutputExistsError
+from lfviewer.formats import hci, images
+from lfviewer.formats.array_files import TRUTH_NAME, VIEWS_NAME
 from lfviewer.formats.discovery import find_scenes, scene_of
-from lfviewer.formats.folder_writing import check_folder, write_folder
+from lfviewer.formats.files import children
+from lfviewer.formats.folders import FORMAT, read_folder_record
 from lfviewer.formats.limits import MAX_PICTURE_PIXELS
-from lfviewer.formats.record import KEY, record_text
-from lfviewer.jobs import Job, Progress, finish
+from lfviewer.formats.naming import view_sets
+from lfviewer.formats.pfm import write_pfm
+from lfviewer.formats.record import FILE_NAME, KEY, record_text, view_name
+from lfviewer.formats.single_picture import ESLF_FORMAT, MOSAIC_FORMAT, join_eslf, join_mosaic
+from lfviewer.jobs import Job, Progress, finish, in_threads
 from lfviewer.lightfield import LightField
-from lfviewer.outputs import atomic_output, check_output
+from lfviewer.outputs import (
+    atomic_output,
+    check_output,
+    draft_within,
+    remove_abandoned_drafts,
+    replace_files,
+)
 
 _MAX_MAT_BYTES = 2**31 - 2**10  # MATLAB's limit for one variable of a version 5 file
-_OTHER_FILES = (
-    *images.SUFFIXES,
-    *variables.SUFFIXES,
-    *lytro.SUFFIXES,
-    ".zip",
-    ".mp4",
-    ".gif",
-    ".pfm",
-)
+# Dots also occur in the names of folders: scene.v2, take.01, f2.8, lego.knights.
+_FILE_ENDING = re.compile(r"\.((?!v\d)[a-z][a-z\d]{1,3}|lfproj|7z|3gp|blend|pickle|safetensors)")
 
 
 def save(lf: LightField, path: str | Path, overwrite: bool = False) -> None:
@@ -42,7 +46,7 @@ def save_job(lf: LightField, path: str | Path, overwrite: bool = False) -> Job[N
     path = Path(path).expanduser()
     check_destination(lf, path, overwrite)
     if path.suffix.lower() not in _WRITERS:
-        yield from write_folder(lf, path, overwrite)
+        yield from _write_folder(lf, path, overwrite)
         return
     with atomic_output(path, overwrite=overwrite) as draft:
         yield Progress(f"Writing {path.name}", 0)
@@ -54,8 +58,13 @@ def check_destination(lf: LightField, path: str | Path, overwrite: bool = False)
     """Refuse, before long work starts, what `save` would refuse."""
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
-    if suffix in _OTHER_FILES and suffix not in _WRITERS:
-        raise FileError(path, "a light field is saved as a folder, or as .png, .mat or .npz")
+    # What a killed save left behind, or moved aside, would mislead the checks.
+    remove_abandoned_drafts(path.resolve().parent)
+    remove_abandoned_drafts(path)
+    if suffix not in _WRITERS and _FILE_ENDING.fullmatch(suffix) and not path.is_dir():
+        raise FileError(
+            path, f"a light field is saved as a folder, or as .png, .mat or .npz, not as {suffix}"
+        )
     if suffix == ".png" and lf.views.size // 3 > MAX_PICTURE_PIXELS:
         raise FileError(path, "this light field is too large for one picture: use a folder or .npz")
     if suffix == ".mat" and lf.views.nbytes > _MAX_MAT_BYTES:
@@ -63,7 +72,7 @@ def check_destination(lf: LightField, path: str | Path, overwrite: bool = False)
     if lf.origin:
         protect_source(path, lf.origin.path)
     if suffix not in _WRITERS:
-        check_folder(lf, path)
+        _check_folder(lf, path)
     check_output(path, overwrite=overwrite)
 
 
@@ -83,9 +92,9 @@ def protect_source(output: Path, source: Path) -> None:
 
 def _write_picture(lf: LightField, file: Path) -> None:
     if "eslf" in file.stem.lower():
-        picture, name = eslf.join_eslf(lf.views), eslf.FORMAT
+        picture, name = join_eslf(lf.views), ESLF_FORMAT
     else:
-        picture, name = mosaics.join_mosaic(lf.views), mosaics.FORMAT
+        picture, name = join_mosaic(lf.views), MOSAIC_FORMAT
     file.write_bytes(
         images.with_text(images.encode_image(file, picture), KEY, record_text(lf, name))
     )
@@ -113,3 +122,60 @@ _WRITERS: dict[str, Callable[[LightField, Path], None]] = {
     ".npz": _write_npz,
     ".mat": _write_mat,
 }
+
+
+def _check_folder(lf: LightField, folder: Path) -> None:
+    """Refuse a folder in which the new views would overwrite or hide someone else's files."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise FileError(folder, "is a file, not a folder")
+    own = _own_names(folder)
+    foreign = [entry for entry in children(folder) if entry.name not in own]
+    wanted = {view_name(*view) for view in np.ndindex(lf.grid)} | {hci.TRUTH_NAME}
+    in_the_way = [entry for entry in foreign if entry.name.lower() in wanted]
+    if not own:
+        in_the_way += [views.files[0] for views in view_sets(foreign) if views.is_convincing]
+    if in_the_way:
+        raise FileError(
+            folder,
+            f"holds files that lfviewer did not write, such as {in_the_way[0].name}, "
+            "and never replaces: choose another folder",
+        )
+
+
+def _write_folder(lf: LightField, folder: Path, overwrite: bool) -> Job[None]:
+    if not folder.exists():
+        with atomic_output(folder, folder=True) as draft:
+            yield from _write_files(lf, draft)
+        return
+    with draft_within(folder) as draft:
+        yield from _write_files(lf, draft)
+        _check_folder(lf, folder)
+        own, names = _own_names(folder), [file.name for file in draft.iterdir()]
+        if own and not overwrite:
+            raise OutputExistsError(folder)
+        # The record comes first and goes last, so that no view of ours is ever unlisted.
+        replace_files(draft, sorted(own, key=FILE_NAME.__eq__), sorted(names, key=FILE_NAME.__ne__))
+
+
+def _write_files(lf: LightField, draft: Path) -> Job[None]:
+    # Dark views are kept as they are. Only missing ones, which are all zero, get no file.
+    views = [view for view in np.ndindex(lf.grid) if lf.valid[view] or lf.views[view].any()]
+
+    def write(index: int) -> None:
+        file = draft / view_name(*views[index])
+        file.write_bytes(images.encode_image(file, lf.views[views[index]]))
+
+    yield from in_threads("Writing views", write, range(len(views)))
+    if lf.ground_truth is not None:
+        write_pfm(draft / hci.TRUTH_NAME, lf.ground_truth)
+    names = sorted(file.name for file in draft.iterdir())
+    (draft / FILE_NAME).write_text(record_text(lf, FORMAT, names), "utf-8")
+
+
+def _own_names(folder: Path) -> set[str]:
+    """The files in `folder` that an earlier save wrote."""
+    record = read_folder_record(folder)
+    listed = record.files | {FILE_NAME} if record else set()
+    return {entry.name for entry in children(folder) if entry.name in listed and entry.is_file()}
