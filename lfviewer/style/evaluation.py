@@ -7,6 +7,7 @@ import torch
 
 from lfviewer.depth.estimate import depth_job
 from lfviewer.errors import InputError
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.jobs import Job, portion
 from lfviewer.lightfield import LightField
 from lfviewer.scores import (
@@ -65,7 +66,9 @@ def evaluate_job(
         disparity = (yield from portion(depth_job(original, device=device), 0, 0.2)).disparity
     edited_depth = (yield from portion(depth_job(edited, device=device), 0.2, 0.4)).disparity
     truth = original.ground_truth
-    geometry = disparity if truth is None else np.where(np.isfinite(truth), truth, disparity)
+    geometry = DepthMap(
+        disparity if truth is None else np.where(np.isfinite(truth), truth, disparity)
+    )
     return Evaluation(
         original=(yield from portion(consistency_job(original, geometry), 0.4, 0.7)),
         edited=(yield from portion(consistency_job(edited, geometry), 0.7, 1)),
