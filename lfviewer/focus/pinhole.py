@@ -1,6 +1,7 @@
 """The scene from any viewpoint: each view's z-buffer, and the sharp picture between views."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -12,7 +13,7 @@ from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.resampling import resize, resize_map
 from lfviewer.geometry.visibility import view_disparity
 from lfviewer.geometry.warping import displacement, positions, sample
-from lfviewer.kernels import kernel
+from lfviewer.kernels import kernel, parallel_rows
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_float
 
@@ -79,10 +80,10 @@ def pinhole(
     # That framing uncovers a margin, which the centre may see.
     weights[lf.reference_view] += _CENTRE_WEIGHT
     picture, total = np.zeros((*shape, 3), np.float32), np.zeros(shape, np.float32)
-    covered, white = np.zeros(shape, bool), np.float32(np.iinfo(lf.views.dtype).max)
+    covered = np.zeros(shape, bool)
     for row, col in np.argwhere(weights).tolist():
-        warped, weight, outside = _warped(lf, (row, col), weights[row, col], camera, seen, surfaces)
-        _blend_in(picture, total, covered, warped, white, weight, outside)
+        warped = _warped(lf, (row, col), weights[row, col], camera, seen, surfaces)
+        parallel_rows(partial(_blend_rows, picture, total, covered, *warped), shape[0])
     return PinholeView(picture, seen)
 
 
@@ -122,26 +123,32 @@ def _warped(
 
 
 @kernel
-def _blend_in(
+def _blend_rows(
     mean: np.ndarray,
     total: np.ndarray,
     covered: np.ndarray,
     view: np.ndarray,
-    white: np.float32,
     weights: np.ndarray,
     outside: np.ndarray,
+    top: int,
+    bottom: int,
 ) -> None:
     """Add `view` to a running weighted `mean`, in which pixels within their frame have priority.
 
     Where no view has `covered` a pixel, mirrored borders fill it, the closest counting most.
     """
-    for i, j in np.ndindex(*total.shape):
-        in_frame = outside[i, j] <= 1
-        if in_frame and not covered[i, j]:
-            covered[i, j], total[i, j] = True, 0
-        if in_frame or not covered[i, j]:
-            weight = weights[i, j] if in_frame else outside[i, j] ** np.float32(-3)
+    unit = np.float32(1 / np.iinfo(view.dtype).max)
+    for i in range(top, bottom):
+        for j in range(total.shape[1]):
+            if outside[i, j] <= 1:
+                weight = weights[i, j]
+                if not covered[i, j]:
+                    covered[i, j], total[i, j] = True, 0
+            elif covered[i, j]:
+                continue
+            else:
+                weight = outside[i, j] ** -3
             total[i, j] += weight
             share = weight / total[i, j]
-            for channel in range(3):
-                mean[i, j, channel] += share * (view[i, j, channel] / white - mean[i, j, channel])
+            for k in range(3):
+                mean[i, j, k] += share * (unit * np.float32(view[i, j, k]) - mean[i, j, k])
