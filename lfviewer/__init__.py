@@ -4,36 +4,40 @@ Disparity is in pixels per view step and larger is nearer: centre pixel (x, y) l
 (x − d·Δcol, y − d·Δrow) in another view.
 """
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lfviewer.errors import LfviewerError
+
 if TYPE_CHECKING:
-    from lfviewer.depth import estimate_depth
-    from lfviewer.errors import LfviewerError
-    from lfviewer.focus import refocus
-    from lfviewer.formats import load, save
-    from lfviewer.lightfield import LightField
-    from lfviewer.style import stylize
+    from lfviewer.api import LightField, estimate_depth, load, refocus, render, save, stylize
 
-__all__ = ["LfviewerError", "LightField", "estimate_depth", "load", "refocus", "save", "stylize"]
-
-# Imported on first use, so that `--help` and the window do not wait for numpy or torch.
-_HOMES = {
-    "LfviewerError": "errors",
-    "LightField": "lightfield",
-    "estimate_depth": "depth",
-    "load": "formats",
-    "refocus": "focus",
-    "save": "formats",
-    "stylize": "style",
-}
+__all__ = [
+    "LfviewerError",
+    "LightField",
+    "estimate_depth",
+    "load",
+    "refocus",
+    "render",
+    "save",
+    "stylize",
+]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'lfviewer' has no attribute {name!r}")
-    return getattr(import_module(f"lfviewer.{_HOMES[name]}"), name)
+def lazy_names(module: str, names: list[str]) -> Callable[[str], Any]:
+    """A module's `__getattr__` for names of the API, so that `--help` never waits for numpy."""
+
+    def find(name: str) -> Any:
+        if name not in names:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        return getattr(import_module("lfviewer.api"), name)
+
+    return find
 
 
 def __dir__() -> list[str]:
     return __all__
+
+
+__getattr__ = lazy_names(__name__, __all__)

@@ -1,22 +1,22 @@
-"""Arrays kept on disk by content, within a size bound."""
+"""Results kept within a size bound: arrays on disk by content, and any value in memory."""
 
 import hashlib
-import shutil
-import time
-from collections.abc import Mapping
+import threading
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 from zipfile import BadZipFile
 
 import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.locations import cache_folder
-from lfviewer.outputs import SCRATCH_PREFIX, atomic_output
+from lfviewer.outputs import atomic_output
 
-_ABANDONED_SECONDS = 600  # a draft this old was left by a killed process
+Value = TypeVar("Value")
 
 
 def content_key(*parts: np.ndarray | bytes | str) -> str:
@@ -59,12 +59,34 @@ class ArrayCache:
         return cache_folder(self.name) / f"{key}.npz"
 
     def _trim(self) -> None:
-        for draft in cache_folder(self.name).glob(f"{SCRATCH_PREFIX}*"):
-            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
-                shutil.rmtree(draft)
         entries = cache_folder(self.name).glob("*.npz")
         kept_bytes = 0
         for entry in sorted(entries, key=lambda path: path.stat().st_mtime_ns, reverse=True):
             kept_bytes += entry.stat().st_size
             if kept_bytes > self.max_bytes:
                 entry.unlink()
+
+
+class MemoryCache:
+    """Lets go of the least recently used values, but finds any that is still in use elsewhere."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._alive: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+        self._held: dict[Hashable, tuple[Any, int]] = {}
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> Any:
+        with self._lock:
+            if key in self._held:
+                self._held[key] = self._held.pop(key)
+            return self._alive.get(key)
+
+    def put(self, key: Hashable, value: Value, size: int) -> Value:
+        """Returns the value to use, which is another thread's if that one came first."""
+        with self._lock:
+            value = self._alive.setdefault(key, value)
+            self._held[key] = value, size
+            while len(self._held) > 1 and sum(n for _, n in self._held.values()) > self._max_bytes:
+                del self._held[next(iter(self._held))]
+        return value

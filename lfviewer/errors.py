@@ -27,13 +27,24 @@ class OutputExistsError(FileError):
         super().__init__(path, "already exists")
 
 
+def check_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} must be from {low:.10g} to {high:.10g}, not {value}")
+
+
 def is_gpu_full(error: BaseException) -> bool:
     # CUDA, its libraries and Apple's backend raise different types, and share only these words.
     return any(words in str(error) for words in ("out of memory", "ALLOC_FAILED"))
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """torch and OpenCV report it in errors of their own."""
-    phrases = "DefaultCPUAllocator", "Insufficient memory", "bad_alloc", "can't start new thread"
+    """torch, OpenCV and the loader of libraries report it in errors of their own."""
+    phrases: tuple[str, ...] = (
+        "DefaultCPUAllocator",
+        "Insufficient memory",
+        "bad_alloc",
+        "start new thread",
+    )
+    phrases += "Cannot allocate memory", "failed to map segment", "could not create a primitive"
     known = isinstance(error, MemoryError) or is_gpu_full(error)
     return known or any(words in str(error) for words in phrases)

@@ -1,5 +1,6 @@
 # PyInstaller's recipe, run by bundle.py. Only the Linux bundle has been tried.
 
+import re
 import shutil
 import sys
 from importlib.metadata import version
@@ -31,7 +32,7 @@ def numba_modules():
     """These stay source files: frozen, numba would compile them anew in each working folder."""
     package = Path(lfviewer.__file__).parent
     for file in package.rglob("*.py"):
-        if b"cache=True" in file.read_bytes():
+        if re.search(rb"cache=True|@kernel", file.read_bytes()):
             yield ".".join(file.relative_to(package.parent).with_suffix("").parts)
 
 

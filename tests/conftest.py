@@ -3,10 +3,13 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
+from safetensors.torch import save_file
 
 import lfviewer
 from lfviewer.devices import available_devices
+from lfviewer.style.vgg import VggFeatures
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -37,3 +40,14 @@ def real(data):
 @pytest.fixture(params=available_devices(), ids=str)
 def device(request):
     return request.param
+
+
+@pytest.fixture(scope="session")
+def untrained_vgg(tmp_path_factory):
+    """Random weights paint nothing handsome, but they need no download."""
+    path = tmp_path_factory.mktemp("vgg") / "vgg16.safetensors"
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        weights = VggFeatures("vgg16", torch.device("cpu")).state_dict()
+    save_file({name: 2.5 * w.float().contiguous() for name, w in weights.items()}, path)
+    return path

@@ -3,8 +3,10 @@
 import cv2
 import numpy as np
 
+from lfviewer.editing.layers import Asset
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_integer
+from lfviewer.style.options import StyleOptions
 
 
 def card_scene(grid=(9, 9), shape=(64, 80), near=1.0, far=-1.0, seed=0, dtype=np.uint8):
@@ -34,3 +36,11 @@ def _texture(rng, height, width):
     noise = rng.standard_normal((height, width, 3)).astype(np.float32)
     mixed = sum(sigma * cv2.GaussianBlur(noise, (0, 0), sigma) for sigma in (1, 3, 8))
     return rng.uniform(0.35, 0.65, 3).astype(np.float32) + 0.13 * mixed / mixed.std()
+
+
+def painted(project, lf, views=None, finished=None, **look):
+    """`project` with a painting on top, by default finished and the negative of `lf`'s views."""
+    project = project.with_painting("nocturne", StyleOptions("network", **look))
+    paint, views = project.layers[-1].effect, ~lf.views if views is None else views
+    finished = lf.valid if finished is None else finished
+    return project.with_effect(paint, paint.with_views(Asset.of(views), finished, lf.valid))

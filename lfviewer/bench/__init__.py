@@ -1,6 +1,6 @@
 """Benchmarks that measure each feature and its baseline in one run, on any light field."""
 
-SECTIONS = {
+MODULES = {
     "opening": "opening",
     "refocusnet": "refocusnet",
     "all-views": "allviews",
@@ -11,5 +11,7 @@ SECTIONS = {
 }
 """Each name's module has `measure(lf, device) -> Iterator[Figure]`."""
 
-DEFAULT_SECTIONS = [name for name in SECTIONS if name != "style-methods"]
-"""The table of all style methods takes many minutes, so it runs only when it is named."""
+WINDOW_SECTIONS = ("window", "window-exports", "window-style", "window-memory")
+SECTIONS = (*MODULES, *WINDOW_SECTIONS)
+DEFAULT_SECTIONS = [name for name in MODULES if name != "style-methods"]
+"""The table of all style methods takes many minutes, and the window needs a display."""

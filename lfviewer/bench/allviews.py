@@ -11,20 +11,21 @@ from lfviewer.bench.figures import Figure, seconds
 from lfviewer.focus.aperture import full_aperture
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.reference import reference_refocus
-from lfviewer.focus.renderer import FocusRenderer, disparity_job, scene_range
+from lfviewer.focus.renderer import FocusRenderer
 from lfviewer.geometry.warping import shift_view
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
+from lfviewer.pipeline import Pipeline
 from lfviewer.scores import psnr
 
 _BUDGET = 0.3
 
 
 def measure(lf: LightField, device: str | None = None) -> Iterator[Figure]:
-    far, near = scene_range(lf)
+    renderer = FocusRenderer(lf)
+    far, near = renderer.span
     # Off the middle, so that no view is shifted by whole pixels.
     plain = Camera(far + 0.43 * (near - far) + 0.01, "all-views")
-    renderer = FocusRenderer(lf)
 
     def milliseconds(camera: Camera, preview: bool = False) -> float:
         return 1000 * seconds(partial(renderer.render, camera, preview), _BUDGET)
@@ -37,7 +38,7 @@ def measure(lf: LightField, device: str | None = None) -> Iterator[Figure]:
     agreement = psnr(renderer.render(plain).image, reference, border)
     yield Figure("Its agreement with the bilinear reference", agreement, "dB")
 
-    renderer.set_disparity(finish(disparity_job(lf, lf.ground_truth, device)))
+    renderer.set_disparity(finish(Pipeline.of(lf, lf.ground_truth, device).disparity_job()))
     controls = {
         "Linear light": replace(plain, linear_light=True),
         "Strong defocus, filled in from depth": replace(plain, focus=near + 3),

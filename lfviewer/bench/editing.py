@@ -10,10 +10,10 @@ from PIL import Image, ImageEnhance
 from lfviewer.bench.figures import Figure, seconds
 from lfviewer.editing.apply import apply_edits, edit_picture
 from lfviewer.editing.edits import Edits, Tone, Zone
-from lfviewer.focus.renderer import disparity_job
 from lfviewer.geometry.warping import shift_view
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField, ViewIndex
+from lfviewer.pipeline import Pipeline
 from lfviewer.pixels import to_float, to_integer
 
 _Loop = Callable[[LightField, ViewIndex], np.ndarray]
@@ -23,7 +23,7 @@ _ZERO_PLANE = 0.37
 
 
 def measure(lf: LightField, device: str | None = None) -> Iterator[Figure]:
-    disparity = finish(disparity_job(lf, lf.ground_truth, device))
+    disparity = finish(Pipeline.of(lf, lf.ground_truth, device).disparity_job()).disparity
     zones = (Zone(float(np.median(disparity)), float(disparity.max()), _TONE),)
 
     def figure(name: str, edits: Edits, baseline: str = "", loop: _Loop | None = None) -> Figure:

@@ -3,27 +3,41 @@
 import platform
 from collections.abc import Iterator, Sequence
 from importlib import import_module
+from pathlib import Path
+from time import perf_counter
 
-import cv2
-
-from lfviewer.bench import SECTIONS
+from lfviewer.bench import MODULES, WINDOW_SECTIONS
 from lfviewer.bench.figures import Figure
-from lfviewer.devices import pick_device
 from lfviewer.errors import InputError
-from lfviewer.lightfield import LightField
+from lfviewer.jobs import finish
 
 
-def report(lf: LightField, sections: Sequence[str], device: str | None = None) -> Iterator[str]:
-    """Each line as soon as it is measured. A section that `lf` does not suit says why."""
-    yield f"{lf.origin.path if lf.origin else 'The sample scene'} {lf}"
+def report(path: Path | None, sections: Sequence[str], device: str | None = None) -> Iterator[str]:
+    """Each line as soon as it is measured. A section that does not suit the field says why."""
+    launched = perf_counter()
+    if in_window := [name for name in sections if name in WINDOW_SECTIONS]:
+        # First, and before any slow import, since the launch is one of its figures.
+        from lfviewer.gui.timing import time_window
+
+        yield "window"
+        yield from time_window(launched, path, in_window)
+    if len(in_window) == len(sections):
+        return
+    import cv2
+
+    import lfviewer
+    from lfviewer.devices import pick_device
+    from lfviewer.scenes import sample_job
+
+    lf = lfviewer.load(path) if path else finish(sample_job())
+    yield f"{path or 'The sample scene'} {lf}"
     machine = f"{platform.system()} {platform.machine()}, {cv2.getNumThreads()} threads"
     yield f"{machine}, networks on {pick_device(device)}"
-    for name in sections:
+    for name in filter(MODULES.__contains__, sections):
         yield f"\n{name}"
         try:
-            yield from map(
-                _line, import_module(f"lfviewer.bench.{SECTIONS[name]}").measure(lf, device)
-            )
+            section = import_module(f"lfviewer.bench.{MODULES[name]}")
+            yield from map(_line, section.measure(lf, device))
         except InputError as error:
             yield f"  skipped: {error}"
 

@@ -6,9 +6,9 @@ from statistics import fmean
 import cv2
 import numpy as np
 
+from lfviewer.api import estimate_depth
 from lfviewer.bench.figures import Figure
 from lfviewer.bench.style import PAINTING, timed_stylisation
-from lfviewer.depth import estimate_depth
 from lfviewer.devices import pick_device
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField

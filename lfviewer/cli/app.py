@@ -7,20 +7,11 @@ from typing import Annotated
 
 import typer
 
-from lfviewer.cli import (
-    bench,
-    convert,
-    editing,
-    exports,
-    focus,
-    info,
-    score,
-    stylize,
-    train,
-    train_style,
-    window,
-)
-from lfviewer.errors import LfviewerError, OutputExistsError
+from lfviewer.cli import editing, reports, train
+from lfviewer.cli.common import describe_failure, option
+from lfviewer.cli.exports import command_for
+from lfviewer.errors import FileError
+from lfviewer.export import EXPORTS
 
 app = typer.Typer(
     add_completion=False,
@@ -30,24 +21,33 @@ app = typer.Typer(
     subcommand_metavar="[PATH | COMMAND [ARGS]...]",
 )
 
-app.command("open")(window.open_window)
-app.command()(info.info)
-app.command()(convert.convert)
-app.command()(focus.refocus)
-app.command()(focus.stack)
-app.command()(focus.pull)
-app.command()(focus.look_around)
-app.command()(exports.depth)
-app.command()(stylize.stylize)
-app.command(short_help="Measure an edited light field's flicker and depth.")(score.score)
-app.command()(exports.video)
-app.command()(exports.quilt)
+
+@app.command("open")
+def open_window(
+    path: Annotated[Path | None, typer.Argument(help="A light field or a project.")] = None,
+    sample: Annotated[bool, option("Show the sample scene.", flag="--sample")] = False,
+) -> None:
+    """Open the window. The word `open` may be left out."""
+    if path is not None and not path.exists():
+        raise FileError(path, "does not exist")
+    from lfviewer.gui import run
+
+    raise typer.Exit(run(path, sample=sample))
+
+
+app.command(short_help="Describe a light field or a project.")(reports.info)
+for export in EXPORTS:
+    if export.command:
+        app.command(export.command, short_help=export.tip.partition(":")[0] + ".")(
+            command_for(export)
+        )
+app.command(short_help="Paint every view in the style of a picture.")(editing.stylize)
+app.command(short_help="Measure an edited light field's flicker and depth.")(reports.score)
 app.command(short_help="Edit a light field into a new one, or into a project.")(editing.edit)
 app.command(short_help="Write a project's picture or its light field.")(editing.render)
 app.command(short_help="Apply a project's edits to many light fields.")(editing.apply)
-train.app.command("style")(train_style.train_style)
 app.add_typer(train.app, name="train")
-app.command()(bench.bench)
+app.command()(reports.bench)
 
 _INTERRUPTED = 130
 
@@ -80,14 +80,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments.insert(0, "open")
     try:
         app(arguments, prog_name="lfviewer")
-    except OutputExistsError as error:
-        return _fail(f"{error}; add --force to replace it")
-    except LfviewerError as error:
-        return _fail(str(error))
-    except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except MemoryError:
-        return _fail("there is not enough memory for this job")
+    except Exception as error:
+        if (message := describe_failure(error)) is None:
+            raise
+        return _fail(message)
     except SystemExit as end:
         if end.code == _INTERRUPTED:
             _fail("interrupted")

@@ -1,154 +1,226 @@
-"""`edit`, `render` and `apply`: edits and projects without the window."""
+"""`edit`, `stylize`, `render` and `apply`: projects without the window."""
 
 from collections import Counter
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Option
 
-from lfviewer.cli.common import Device, Force, OrientationOption, Output, Source, load, run
-from lfviewer.editing import PROJECT_SUFFIX
-from lfviewer.editing.edits import WHOLE_PICTURE, Edits, Tone, Zone
-from lfviewer.errors import InputError, LfviewerError, OutputExistsError
+from lfviewer.cli.common import (
+    Force,
+    Inputs,
+    Output,
+    Source,
+    describe_failure,
+    option,
+    run,
+    with_inputs,
+)
+from lfviewer.cli.exports import write_export
+from lfviewer.editing import PROJECT_SUFFIX, is_project
+from lfviewer.errors import InputError, LfviewerError
+from lfviewer.export import LIGHT_FIELD, PICTURE
 from lfviewer.outputs import check_output
+from lfviewer.style.options import Method, Quality, StyleOptions, Vgg
 
-ProjectFile = Annotated[Path, typer.Argument(metavar="PROJECT", help="A .lfproj file.")]
+if TYPE_CHECKING:
+    from lfviewer.pipeline import Pipeline
+
 Views = Annotated[
-    bool, Option("--views", help="Write all views into a picture file, not the camera's picture.")
+    bool, option("Write all views into a picture file, not the camera's picture.", flag="--views")
 ]
+StyleName = Annotated[
+    str,
+    option(
+        "A painting, or a built-in style: meadow, nocturne, stained-glass or woodcut.",
+        "IMAGE",
+        "--style",
+    ),
+]
+VggFile = Annotated[Path | None, option("VGG weights to use in place of the download.", "FILE")]
+_Ends = tuple[float, float] | None
 
 
+@with_inputs
 def edit(
     path: Source,
     output: Output,
-    exposure: Annotated[float, Option(help="In stops.")] = 0.0,
-    temperature: Annotated[float, Option(help="From -1, cool, to 1, warm.")] = 0.0,
-    tint: Annotated[float, Option(help="From -1, green, to 1, magenta.")] = 0.0,
-    contrast: Annotated[float, Option(help="From -1 to 1.")] = 0.0,
-    saturation: Annotated[float, Option(help="From -1, grey, to 1.")] = 0.0,
-    depth_range: Annotated[
-        tuple[float, float] | None,
-        Option(metavar="FAR NEAR", help="Limit the five above to these disparities."),
-    ] = None,
+    inputs: Inputs,
+    exposure: Annotated[float, option("In stops.")] = 0.0,
+    temperature: Annotated[float, option("From -1, cool, to 1, warm.")] = 0.0,
+    tint: Annotated[float, option("From -1, green, to 1, magenta.")] = 0.0,
+    contrast: Annotated[float, option("From -1 to 1.")] = 0.0,
+    saturation: Annotated[float, option("From -1, grey, to 1.")] = 0.0,
+    depth_range: Annotated[_Ends, option("Limit the five above to these.", "FAR NEAR")] = None,
+    softness: Annotated[float, option("The disparity over which that range fades out.")] = 0.1,
     even_out: Annotated[
-        bool, Option("--even-out", help="Match each view's brightness and colour to the centre's.")
+        bool, option("Match each view's brightness and colour to the centre's.", flag="--even-out")
     ] = False,
-    rotate: Annotated[float, Option(help="Degrees clockwise.")] = 0.0,
-    grid: Annotated[
-        tuple[int, int] | None, Option(metavar="ROWS COLS", help="Keep only the central views.")
-    ] = None,
-    zero_plane: Annotated[float, Option(help="The disparity that becomes 0.")] = 0.0,
+    rotate: Annotated[float, option("Degrees clockwise.")] = 0.0,
+    grid: Annotated[tuple[int, int] | None, option("Keep only so many views.", "ROWS COLS")] = None,
+    grid_shift: Annotated[
+        tuple[int, int], option("Keep those around a view beside the centre.", "DOWN RIGHT")
+    ] = (0, 0),
+    zero_plane: Annotated[float, option("The disparity that becomes 0.")] = 0.0,
     crop: Annotated[
         tuple[float, float, float, float],
-        Option(metavar="LEFT TOP RIGHT BOTTOM", help="In fractions of the picture."),
-    ] = WHOLE_PICTURE,
-    scale: Annotated[float, Option(help="Resize by this factor.")] = 1.0,
-    orientation: OrientationOption = None,
-    device: Device = None,
+        option("In fractions of the picture.", "LEFT TOP RIGHT BOTTOM"),
+    ] = (0, 0, 1, 1),
+    scale: Annotated[float, option("Resize by this factor.")] = 1.0,
     force: Force = False,
 ) -> None:
-    """Edit a light field into a new one, or into a project (-o NAME.lfproj)."""
-    from lfviewer.editing.framing import Framing
-    from lfviewer.editing.project import Project
-    from lfviewer.editing.project_file import save_project
-    from lfviewer.editing.rendering import render_job
+    """Edit a light field into a new one, or into a project (-o NAME.lfproj).
+
+    A project's edits stay, and these act on top of them.
+    """
+    from lfviewer.editing.edits import Edits, Tone, Zone
 
     tone = Tone(exposure, temperature, tint, contrast, saturation)
-    if not -360 <= rotate <= 360:
-        raise InputError(f"rotate must be from -360 to 360, not {rotate}")
-    quarters, straighten = divmod(rotate + 45, 90)
-    edits = Edits(
-        even_out=even_out,
-        quarter_turns=int(quarters) % 4,
-        straighten=round(straighten - 45, 9),
-        grid=grid,
-        zero_plane=zero_plane,
-        crop=crop,
-        scale=scale,
-        tone=Tone() if depth_range else tone,
-        zones=(Zone(*depth_range, tone),) if depth_range else (),
-    )
-    check_output(output, overwrite=force, source=path)
-    source = load(path, orientation)
-    project = replace(Project.of(source), edits=edits)
-    if output.suffix.lower() == PROJECT_SUFFIX:
-        Framing(source, edits)  # refuses edits that do not fit this light field
-        save_project(project, output, force)
-    else:
-        run(render_job(project, source, output, views=True, device=device, overwrite=force))
+    turned = Edits().rotated(rotate)
+    turns = turned.quarter_turns, turned.straighten
+    edits = Edits(even_out, *turns, grid, grid_shift, zero_plane, crop, scale, tone)
+    if depth_range:
+        edits = replace(edits, tone=Tone(), zones=(Zone(*depth_range, tone, softness),))
+    inputs.check(output, force, path)
+    pipeline = inputs.open(path, needs_source=is_project(output))
+    edited = pipeline.with_project(pipeline.project.then(edits))
+    camera = pipeline.edited(edited.edits).camera  # this refuses edits that do not fit
+    _write(edited.changed(camera=camera) if is_project(path) else edited, path, output, force)
 
 
-def render(
-    project_file: ProjectFile,
+@with_inputs
+def stylize(
+    path: Source,
+    style: StyleName,
     output: Output,
-    views: Views = False,
-    source: Annotated[
-        Path | None, Option(help="Where the project's light field is, if it has moved.")
+    inputs: Inputs,
+    method: Annotated[
+        Method, option("With network, --style names a trained network.")
+    ] = StyleOptions.method,
+    quality: Quality = StyleOptions.quality,
+    strength: Annotated[
+        float, option("Below 1 the photograph shows through; up to 2 is looser.")
+    ] = StyleOptions.strength,
+    stroke_size: Annotated[float, option("From 0.25 to 3.")] = StyleOptions.stroke_size,
+    keep_colours: Annotated[
+        bool, option("Paint the brightness only.", flag="--keep-colours")
+    ] = False,
+    depth_range: Annotated[_Ends, option("Paint only these disparities.", "FAR NEAR")] = None,
+    seed: int = StyleOptions.seed,
+    passes: Annotated[
+        int, option("Times that snake and spiral go over the views.")
+    ] = StyleOptions.passes,
+    evaluations: Annotated[
+        int | None, option("Most loss evaluations for a view in the slow methods.")
     ] = None,
-    device: Device = None,
+    vgg: Vgg = StyleOptions.vgg,
+    vgg_file: VggFile = None,
+    instead: Annotated[
+        bool, option("Hide a project's paintings, rather than paint over them.", flag="--instead")
+    ] = False,
+    force: Force = False,
+) -> None:
+    """Paint every view in the style of a picture, into a light field or a project.
+
+    Run the same command again to resume one that was stopped.
+    """
+    options = StyleOptions(
+        *(method, quality, strength, stroke_size, keep_colours, depth_range, seed, passes),
+        *(evaluations, vgg, str(vgg_file.absolute()) if vgg_file else None),
+    )
+    inputs.check(output, force, path, Path(style))
+    pipeline = inputs.open(path, needs_source=is_project(output) or instead)
+    project = pipeline.project.with_paintings_hidden() if instead else pipeline.project
+    pipeline = pipeline.with_project(project.with_painting(style, options))
+    _write(pipeline, path, output, force, paints=True)
+
+
+@with_inputs
+def render(
+    path: Source,
+    output: Output,
+    inputs: Inputs,
+    views: Views = False,
+    painting: Annotated[
+        int | None, option("Only this painting, counted from 1. It needs no source.", "N")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Write a project's refocused picture (-o NAME.png) or its whole light field (-o FOLDER)."""
-    from lfviewer.editing.project import MissingSourceError, load_source_job
-    from lfviewer.editing.project_file import read_project_job
-    from lfviewer.editing.rendering import render_job
+    from lfviewer.pipeline import painting_alone
 
-    if output.suffix.lower() == PROJECT_SUFFIX:
+    if is_project(output):
         raise InputError(f"{output}: render writes a picture or a light field, not a project")
-    project = run(read_project_job(project_file))
-    project = replace(project, source=source or project.source)
-    check_output(output, overwrite=force, source=project.source)
-    try:
-        lf = run(load_source_job(project))
-    except MissingSourceError as error:
-        raise LfviewerError(f"{error}; name its present place with --source") from error
-    run(render_job(project, lf, output, views=views, device=device, overwrite=force))
+    inputs.check(output, force, path)
+    if painting is None:
+        _render(inputs.open(path), output, views, force)
+    else:
+        _render(painting_alone(inputs.read(path), painting), output, views, force)
 
 
+@with_inputs
 def apply(
-    project_file: ProjectFile,
+    project_file: Annotated[Path, typer.Argument(metavar="PROJECT", help="A .lfproj file.")],
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="The light fields.")],
-    output: Annotated[Path, Option("--output", "-o", help="The folder for the results.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
+    inputs: Inputs,
     suffix: Annotated[
-        str,
-        Option(
-            "--format",
-            help="npz or mat, or png or jpg for the camera's picture.  [default: view folders]",
-            show_default=False,
-        ),
+        str, option("npz, mat or lfproj, or png or jpg for the camera's picture.", flag="--format")
     ] = "",
     views: Views = False,
-    device: Device = None,
     force: Force = False,
 ) -> None:
     """Apply a project's edits to many light fields, going on past any that fail."""
-    from lfviewer.editing.project_file import read_project_job
-    from lfviewer.editing.rendering import render_job
     from lfviewer.formats.images import SUFFIXES
 
-    project = replace(run(read_project_job(project_file)), stylisations=())
+    project = inputs.read(project_file)
     suffix = suffix and f".{suffix.lstrip('.').lower()}"
-    if suffix not in ("", ".npz", ".mat", *SUFFIXES):
-        raise InputError(f"--format must be npz, mat or a picture format, not {suffix[1:]}")
+    if suffix not in ("", ".npz", ".mat", PROJECT_SUFFIX, *SUFFIXES):
+        raise InputError(f"--format must be npz, mat, lfproj or a picture format, not {suffix[1:]}")
     # No result may replace a source, not even one whose turn is still to come.
     held = {place: path for path in map(Path.resolve, paths) for place in (path, *path.parents)}
-    write = partial(render_job, project, views=views, device=device, overwrite=force)
     failures = []
     for path, name in zip(paths, _distinct_names(paths), strict=True):
         result = output / f"{name}{suffix}"
         try:
             check_output(result, overwrite=force, source=held.get(result.resolve(), project.source))
-            run(write(load(path), result))
+            target = replace(inputs, source=None).open(path, needs_source=True)
+            target = target.with_project(project.applied_to(target.project))
+            if is_project(result):
+                _write(target, path, result, force)
+            else:
+                _render(target, result, views, force)
         except Exception as error:  # whatever is wrong with this one, the others are wanted
-            failures.append(_failure(path, error))
-        else:
-            typer.echo(f"{path} -> {result}")
+            cause = describe_failure(error) or f"{type(error).__name__}: {error}"
+            named = cause.startswith((str(path), str(path.absolute()), str(result)))
+            failures.append(cause if named else f"{path}: {cause}")
     if failures:
         heading = f"{len(failures)} of {len(paths)} light fields failed:"
         raise LfviewerError("\n  ".join([heading, *failures]))
+
+
+def _write(
+    pipeline: "Pipeline", path: Path, output: Path, force: bool, paints: bool = False
+) -> None:
+    """The project, or its light field."""
+    from lfviewer.editing.project_file import save_project_job
+
+    if not is_project(output):
+        write_export(LIGHT_FIELD, [pipeline], output, force)
+        return
+    project = (run(pipeline.finished_job()) if paints else pipeline).project
+    in_place = output.resolve() == path.resolve()
+    run(save_project_job(project, output, force, project.revision if in_place else None))
+    pipeline.discard_checkpoints()
+    typer.echo(output)
+
+
+def _render(pipeline: "Pipeline", output: Path, views: bool, force: bool) -> None:
+    from lfviewer.formats.images import SUFFIXES
+
+    is_picture = output.suffix.lower() in SUFFIXES and not views
+    write_export(PICTURE if is_picture else LIGHT_FIELD, [pipeline], output, force)
 
 
 def _distinct_names(paths: list[Path]) -> list[str]:
@@ -164,10 +236,3 @@ def _distinct_names(paths: list[Path]) -> list[str]:
         taken[name.casefold()] += 1
         names.append(name)
     return names
-
-
-def _failure(path: Path, error: Exception) -> str:
-    if isinstance(error, OutputExistsError):
-        return f"{error}; add --force to replace it"
-    cause = str(error) if isinstance(error, LfviewerError) else f"{type(error).__name__}: {error}"
-    return cause if cause.startswith((str(path), str(path.absolute()))) else f"{path}: {cause}"

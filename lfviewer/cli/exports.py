@@ -1,96 +1,113 @@
-"""`depth`, `video` and `quilt`."""
+"""A command for each entry of the export table."""
 
+from dataclasses import replace
+from inspect import Parameter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Option
 
-from lfviewer.cli.common import Device, Force, OrientationOption, Output, Source, Weights, load, run
-from lfviewer.export import DepthKind, DisplayName, Route
+from lfviewer.cli.common import (
+    Command,
+    Force,
+    Inputs,
+    Output,
+    Source,
+    option,
+    run,
+    with_inputs,
+    with_options,
+)
+from lfviewer.editing import is_project
+from lfviewer.errors import InputError
+from lfviewer.export import Export, Option, Summary
+from lfviewer.focus.camera import Engine
+from lfviewer.jobs import Progress
+
+if TYPE_CHECKING:
+    from lfviewer.pipeline import Pipeline
+
+Sources = Annotated[
+    list[Path],
+    typer.Argument(metavar="PATH...", help="Up to three light fields, the original first."),
+]
+
+_PAIR = tuple[float, float]
+_CONTROLS: dict[str, tuple[Any, str, str | None]] = {
+    "focus": (float, "The disparity that comes out sharp.  [default: the middle's]", None),
+    "at": (tuple[int, int], "Focus on this pixel.", "X Y"),
+    "engine": (Engine, "All views serve what RefocusNet cannot.", None),
+    "aperture": (float, "From 0, a pinhole, to 1.", None),
+    "blades": (int, "Sides of a polygonal aperture; 0 is round.", None),
+    "viewpoint": (_PAIR, "View steps from the centre view.", "DOWN RIGHT"),
+    "tilt": (_PAIR, "How much nearer the focus is at these edges.", "BOTTOM RIGHT"),
+    "depth_of_field": (float, "The range of disparity that stays sharp.", None),
+    "all_in_focus": (bool, "Make everything sharp.", None),
+    "linear_light": (bool, "Average in linear light, for bright bokeh.", None),
+}
+"""The camera's. Each that is left out stays as the project has it."""
 
 
-def depth(
-    path: Source,
-    output: Output,
-    kind: Annotated[
-        DepthKind | None,
-        Option(help="What to write.  [default: by the ending: .pfm, .png, .jpg or .ply]"),
-    ] = None,
-    weights: Weights = None,
-    orientation: OrientationOption = None,
-    device: Device = None,
-    force: Force = False,
-) -> None:
-    """Estimate depth; write a map, RGB-D or a point cloud."""
-    from lfviewer.export.depthfiles import depth_file_job, depth_suffixes
-    from lfviewer.export.targets import check_file
-    from lfviewer.geometry.depth_map import disparity_span
-    from lfviewer.scores import depth_scores
-
-    check_file(output, depth_suffixes(kind), force, path)
-    lf = load(path, orientation)
-    from lfviewer.depth.estimate import depth_job  # after the checks, since torch loads slowly
-
-    disparity = run(depth_job(lf, weights, device)).disparity
-    run(depth_file_job(lf, output, kind, disparity=disparity, overwrite=force))
-    far, near = disparity_span(disparity)
-    typer.echo(f"{output}: disparity from {far:.2f} (far) to {near:.2f} (near)")
-    if lf.ground_truth is not None:
-        mse100, bad_percent = depth_scores(disparity, lf.ground_truth)
-        typer.echo(
-            f"Against the ground truth: MSE×100 {mse100:.3f}, {bad_percent:.2f} % bad pixels"
+def command_for(export: Export) -> Command:
+    def write(
+        path: Any,
+        output: Output,
+        options: dict[str, Any],
+        controls: dict[str, Any],
+        inputs: Inputs,
+        force: Force = False,
+    ) -> None:
+        paths = path if export.compares else [path]
+        inputs.check(export.rename(output, **options), force, *paths)
+        first, others = (
+            inputs.open(paths[0]),
+            [Inputs(device=inputs.device).open(p) for p in paths[1:]],
         )
+        given = {name: value for name, value in controls.items() if value is not None}
+        keeps_focus = is_project(paths[0]) or "focus" not in controls or bool(options.get("view"))
+        first = _aimed(first, {**export.camera, **given}, keeps_focus)
+        if export.compares:
+            options["labels"] = options["labels"] or [p.resolve().name for p in paths if others]
+        write_export(export, [first, *others], output, force, **options)
+
+    write.__doc__ = f"{export.tip}."
+    write.__annotations__["path"] = Sources if export.compares else Source
+    controls = [
+        Option(name, kind | None, None, text, metavar)
+        for name, (kind, text, metavar) in _CONTROLS.items()
+        if name in export.controls
+    ]
+    command = with_options("options", [*map(_parameter, export.options)], dict)(write)
+    return with_inputs(with_options("controls", [*map(_parameter, controls)], dict)(command))
 
 
-def video(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(metavar="PATH...", help="Up to three light fields, the original first."),
-    ],
-    output: Output,
-    route: Annotated[Route, Option(help="The order of the views.")] = "double-snake",
-    compensate: Annotated[
-        bool, Option("--compensate", help="Cancel parallax, so that only flicker moves.")
-    ] = False,
-    labels: Annotated[
-        list[str] | None,
-        Option("--label", help="Once for each PATH.  [default: their names, if several]"),
-    ] = None,
-    fps: Annotated[float | None, Option(help="Views a second.  [default: by the grid]")] = None,
-    orientation: OrientationOption = None,
-    force: Force = False,
+def write_export(
+    export: Export, pipelines: list["Pipeline"], output: Path, force: bool, **options: Any
 ) -> None:
-    """Film a walk through the views, to check for flicker."""
-    from lfviewer.export.flicker import flicker_video_job
-    from lfviewer.export.targets import check_file
-    from lfviewer.export.video import VIDEO_SUFFIXES
-
-    check_file(output, VIDEO_SUFFIXES, force, *paths)
-    fields = [load(paths[0], orientation), *map(load, paths[1:])]
-    labels = labels or [path.resolve().name for path in paths if len(paths) > 1]
-    job = flicker_video_job(
-        fields, output, route=route, labels=labels, compensate=compensate, fps=fps, overwrite=force
+    records: list[Progress] = []
+    job = export.write_job(pipelines if export.compares else pipelines[0], output, force, **options)
+    written = run(
+        job, lambda record: records.append(record) if isinstance(record, Summary) else None
     )
-    typer.echo(run(job))
+    for pipeline in pipelines:
+        pipeline.discard_checkpoints()
+    typer.echo(": ".join([str(written), *(summary.stage for summary in records)]))
 
 
-def quilt(
-    path: Source,
-    output: Output,
-    display: Annotated[DisplayName, Option(help="The Looking Glass model.")] = "portrait",
-    focus: Annotated[
-        float | None,
-        Option(help="The disparity on the screen's plane.  [default: the middle of the picture's]"),
-    ] = None,
-    orientation: OrientationOption = None,
-    force: Force = False,
-) -> None:
-    """Write a Looking Glass quilt. Its layout is added to the name."""
-    from lfviewer.export.quilt import QUILT_SUFFIXES, quilt_job, quilt_path
-    from lfviewer.export.targets import check_file
+def _parameter(one: Option) -> Parameter:
+    flag = one.flag or (f"--{one.name.replace('_', '-')}" if one.kind is bool else "")
+    annotation = Annotated[one.kind, option(one.help, one.metavar, flag)]  # type: ignore[name-defined]
+    return Parameter(one.name, Parameter.KEYWORD_ONLY, default=one.default, annotation=annotation)
 
-    check_file(quilt_path(output, display), QUILT_SUFFIXES, force, path)
-    typer.echo(
-        run(quilt_job(load(path, orientation), output, display, focus=focus, overwrite=force))
-    )
+
+def _aimed(pipeline: "Pipeline", controls: dict[str, Any], keeps_focus: bool) -> "Pipeline":
+    at, (height, width) = controls.pop("at", None), pipeline.framing.view_shape
+    if at and "focus" in controls:
+        raise InputError("give either --focus or --at")
+    if at and not (0 <= at[0] < width and 0 <= at[1] < height):
+        raise InputError(f"pixel {at} lies outside the picture of {width}×{height}")
+    camera = replace(pipeline.camera, **controls)
+    is_moot = camera.all_in_focus and not any(camera.viewpoint)
+    if not is_moot and (at or not (keeps_focus or "focus" in controls)):
+        camera = replace(camera, focus=run(pipeline.disparity_job()).subject(at))
+    return pipeline.changed(camera=camera)

@@ -8,8 +8,10 @@ import typer
 
 import lfviewer
 from lfviewer.cli.common import Device, Force, Output, run
+from lfviewer.cli.editing import StyleName, VggFile
 from lfviewer.errors import InputError
 from lfviewer.jobs import Job
+from lfviewer.style.options import NETWORK_DEPTH_WEIGHT, NETWORK_STEPS
 
 if TYPE_CHECKING:
     from lfviewer.training.networks import Network, TrainingRun
@@ -93,6 +95,28 @@ def refocusnet(
         TrainingRun(
             output, steps, scenes, validation_scenes, textures, data or (), weights, device, force
         ),
+    )
+
+
+@app.command("style")
+def train_style(
+    style: StyleName,
+    output: Output = Path("style.safetensors"),
+    steps: Steps = NETWORK_STEPS,
+    depth_weight: Annotated[
+        float, typer.Option(help="Weight of the depth loss; 0 leaves it out.")
+    ] = NETWORK_DEPTH_WEIGHT,
+    vgg_file: VggFile = None,
+    device: Device = None,
+    force: Force = False,
+) -> None:
+    """Train a network that paints like one picture, for `stylize --method network`."""
+    from lfviewer.training.style import train_style_job
+
+    run(
+        train_style_job(
+            style, output, steps, force, depth_weight=depth_weight, vgg_file=vgg_file, device=device
+        )
     )
 
 

@@ -49,13 +49,6 @@ class CoarseDepth(Progress):
     depth: DepthMap
 
 
-def estimate_depth(
-    lf: LightField, weights: str | Path | None = None, device: torch.device | str | None = None
-) -> np.ndarray:
-    """The centre view's disparity: float32 (height, width), pixels per view step, larger nearer."""
-    return finish(depth_job(lf, weights, device)).disparity
-
-
 def depth_job(
     lf: LightField,
     weights: str | Path | None = None,

@@ -1,9 +1,10 @@
 """What the user has changed, as plain values that suit any light field."""
 
-import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from lfviewer.errors import InputError
+from lfviewer.errors import InputError, check_range
+from lfviewer.geometry.depth_map import DepthRange
 
 LIMITS = {
     "exposure": (-5.0, 5.0),
@@ -11,7 +12,6 @@ LIMITS = {
     "tint": (-1.0, 1.0),
     "contrast": (-1.0, 1.0),
     "saturation": (-1.0, 1.0),
-    "softness": (0.0, 100.0),
     "straighten": (-45.0, 45.0),
     "scale": (0.01, 4.0),
     "zero_plane": (-1000.0, 1000.0),
@@ -19,6 +19,12 @@ LIMITS = {
 """The lowest and highest value of each number, by its field's name."""
 
 WHOLE_PICTURE = (0.0, 0.0, 1.0, 1.0)
+
+
+def _check_limits(values: object) -> None:
+    for name, value in vars(values).items():
+        if name in LIMITS:
+            check_range(name, value, *LIMITS[name])
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,18 @@ class Tone:
     def __post_init__(self) -> None:
         _check_limits(self)
 
+    def since(self, earlier: "Tone") -> "Tone":
+        """What takes a picture that has the `earlier` tone on to this one."""
+        change = {name: value - vars(earlier)[name] for name, value in vars(self).items()}
+        if change["saturation"] < 0:  # so that −1 is still grey
+            change["saturation"] /= 1 + earlier.saturation
+        between = Tone()
+        vars(between).update(change)  # a difference may pass the limits of a setting
+        return between
+
+
+NEUTRAL = Tone()
+
 
 @dataclass(frozen=True)
 class Zone:
@@ -48,9 +66,7 @@ class Zone:
     softness: float = 0.1
 
     def __post_init__(self) -> None:
-        _check_limits(self)
-        if not -math.inf < self.far <= self.near < math.inf:
-            raise InputError(f"a depth range runs from far to near, not {self.far} to {self.near}")
+        DepthRange(self.far, self.near, self.softness)  # refuses what is no range
 
 
 @dataclass(frozen=True)
@@ -77,6 +93,9 @@ class Edits:
 
     def __post_init__(self) -> None:
         _check_limits(self)
+        for name in ("grid", "grid_shift", "crop", "zones"):  # a list would be no cache key
+            if (values := getattr(self, name)) is not None:
+                vars(self)[name] = tuple(values)
         left, top, right, bottom = self.crop
         if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
             raise InputError(f"a crop is (left, top, right, bottom) within 0 to 1, not {self.crop}")
@@ -85,14 +104,10 @@ class Edits:
         if self.grid is not None and min(self.grid) < 1:
             raise InputError(f"an angular crop keeps at least one row and column, not {self.grid}")
 
-    @property
-    def active_zones(self) -> list[Zone]:
-        return [zone for zone in self.zones if zone.tone != Tone()]
-
-    @property
-    def needs_depth(self) -> bool:
-        """Whether editing the whole light field takes the source's disparity map."""
-        return bool(self.even_out or self.straighten or self.active_zones)
+    @cached_property
+    def frame(self) -> "Edits":
+        """Only the edits that move pixels."""
+        return replace(self, even_out=False, tone=NEUTRAL, zones=())
 
     def turned(self, quarters: int) -> "Edits":
         """These edits turned further clockwise, with both crops keeping what they hold."""
@@ -108,16 +123,24 @@ class Edits:
             )
         return edits
 
+    def rotated(self, degrees: float) -> "Edits":
+        """These edits turned further clockwise by any angle."""
+        check_range("rotate", degrees, -360, 360)
+        quarters, rest = divmod(self.straighten + degrees + 45, 90)
+        turned = replace(self.turned(int(quarters)), straighten=round(rest - 45, 9))
+        return turned if degrees else self
+
+    def cropped(self, crop: tuple[float, float, float, float]) -> "Edits":
+        """These edits cropped further, in fractions of the picture that they leave."""
+        start, stop = self.crop[:2], self.crop[2:]
+        left, top, right, bottom = (
+            round(start[side % 2] + part * (stop[side % 2] - start[side % 2]), 9)
+            for side, part in enumerate(Edits(crop=crop).crop)
+        )
+        return replace(self, crop=(left, top, right, bottom))
+
     def edited_disparity(self, source_disparity: float) -> float:
         return (source_disparity - self.zero_plane) * self.scale
 
     def source_disparity(self, edited_disparity: float) -> float:
         return edited_disparity / self.scale + self.zero_plane
-
-
-def _check_limits(values: object) -> None:
-    for name, value in vars(values).items():
-        if name in LIMITS and not LIMITS[name][0] <= value <= LIMITS[name][1]:
-            raise InputError(
-                "{} must be from {:g} to {:g}, not {}".format(name, *LIMITS[name], value)
-            )

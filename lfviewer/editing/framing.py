@@ -13,8 +13,10 @@ import numpy as np
 
 from lfviewer.editing.edits import Edits
 from lfviewer.errors import InputError
-from lfviewer.geometry.resampling import rescale, shifted_window, turn
-from lfviewer.geometry.warping import Offset, displacement
+from lfviewer.focus.camera import MAX_DISPARITY, Camera
+from lfviewer.geometry.depth_map import DepthMap
+from lfviewer.geometry.resampling import rescale, shifted_window, turn, warp_affine
+from lfviewer.geometry.warping import Offset, displacement, positions, sample
 from lfviewer.lightfield import Calibration, LightField, ViewIndex
 
 # A turned camera further than this from any real one, in view steps, is outside the grid.
@@ -27,13 +29,13 @@ class Framing:
     def __init__(self, source: LightField, edits: Edits) -> None:
         self.source, self.edits = source, edits
         self._to_source = _unturning(edits)
-        self._cameras = self._place_cameras()
-        self.grid: tuple[int, int] = self._cameras.shape[:2]
+        self.cameras = self._place_cameras()
+        self.grid: tuple[int, int] = self.cameras.shape[:2]
         self.centre_camera = self.camera((self.grid[0] // 2, self.grid[1] // 2))
 
         last_view = np.subtract(source.grid, 1)
-        self._views = np.rint(self._cameras + source.centre).clip(0, last_view).astype(int)
-        reach = np.linalg.norm(self._views - source.centre - self._cameras, axis=-1)
+        self._views = np.rint(self.cameras + source.centre).clip(0, last_view).astype(int)
+        reach = np.linalg.norm(self._views - source.centre - self.cameras, axis=-1)
         self.valid = source.valid[*self._views.transpose(2, 0, 1)] & (reach <= _LONGEST_REACH)
         if not self.valid.any():
             raise InputError("the angular crop leaves no valid view")
@@ -44,9 +46,14 @@ class Framing:
             raise InputError(f"cropping and resizing by {edits.scale:g} leave less than a pixel")
         self.view_shape = height, width
 
+    @classmethod
+    def nominal(cls, edits: Edits) -> "Framing":
+        """On a square picture: enough to carry a camera where no source is at hand."""
+        return cls(LightField(np.broadcast_to(np.uint8(0), (1, 1, 2**12, 2**12, 3))), edits)
+
     def camera(self, view: ViewIndex) -> Offset:
         """Where the edited `view` is seen from, as an offset from the source's centre."""
-        d_row, d_col = self._cameras[view].tolist()
+        d_row, d_col = self.cameras[view].tolist()
         return d_row, d_col
 
     def source_view(self, view: ViewIndex) -> ViewIndex:
@@ -54,44 +61,61 @@ class Framing:
         row, col = self._views[view].tolist()
         return row, col
 
+    def nearest_view(self, offset: Offset) -> ViewIndex:
+        """The edited view at `offset` from the centre, or at the grid's edge short of it."""
+        grid = np.array(self.grid)
+        row, col = np.rint(grid // 2 + offset).clip(0, grid - 1).astype(int).tolist()
+        return row, col
+
+    def to_edited(self, vector: np.ndarray) -> np.ndarray:
+        """A (y, x) direction of the source, along the edited axes."""
+        return self._to_source.T @ vector
+
+    def pixel_to_source(self, camera: Offset, scale: float | None = None) -> np.ndarray:
+        """The 3×3 matrix from a pixel (y, x, 1) of the view from `camera` to the source's pixel."""
+        step = 1 / (scale or self.edits.scale)
+        corner = self._corner + self._shift(camera) + self._to_source @ np.full(2, (step - 1) / 2)
+        return np.vstack([np.column_stack([step * self._to_source, corner]), (0, 0, 1)])
+
     def cut(
         self,
         picture: np.ndarray,
         camera: Offset,
-        parallax: tuple[np.ndarray, np.ndarray] | None = None,
+        parallax: tuple[np.ndarray, Offset] | None = None,
     ) -> np.ndarray:
         """Frame a picture seen from `camera`, before resizing. Maps are not interpolated.
 
-        `parallax` moves each straightened pixel's place in `picture` by a further (dy, dx).
+        A straightened picture may be taken from beside `camera`. `parallax` is then the framed
+        disparity, and the offset to where it was taken.
         """
-        is_map = picture.ndim == 2
-        baseline = camera[0] - self.centre_camera[0], camera[1] - self.centre_camera[1]
-        shift = displacement(self.edits.zero_plane, baseline)
+        is_map, shift = picture.ndim == 2, self._shift(camera)
         if not self.edits.straighten:
             span = self._to_source @ (self._size - 1)
             corner = self._corner + np.minimum(span, 0) + shift
             window = shifted_window(picture, np.rint(corner) if is_map else corner, abs(span) + 1)
             return turn(window, self.edits.quarter_turns)
         y, x = (places + step for places, step in zip(self._places, shift, strict=True))
-        if parallax is not None:
-            y += parallax[0]
-            x += parallax[1]
-        interpolation = cv2.INTER_NEAREST if is_map else cv2.INTER_CUBIC
-        return cv2.remap(picture, x, y, interpolation, borderMode=cv2.BORDER_REPLICATE)
+        if parallax:
+            y, x = positions(*parallax, (y, x))
+        return sample(picture, y, x, cv2.INTER_NEAREST if is_map else cv2.INTER_CUBIC)
 
-    def cut_disparity(self, disparity: np.ndarray, camera: Offset) -> np.ndarray:
-        """The source centre's `disparity` as `camera` sees it, framed, in the source's units."""
-        from lfviewer.geometry.visibility import view_disparity  # numba would slow the start
+    def depth(self, depth: DepthMap) -> DepthMap:
+        """The edited light field's depth, from the source's."""
+        edits, camera = self.edits, self.centre_camera
+        if edits.frame == Edits():
+            return depth
+        disparity, confidence = (
+            rescale(self.cut(values, camera), edits.scale)
+            for values in (depth.seen_from(camera), depth.confidence)
+        )
+        disparity = (disparity - edits.zero_plane) * edits.scale
+        return DepthMap(disparity, confidence.copy(), depth.final)
 
-        if disparity.shape != self.source.view_shape:
-            raise InputError(f"disparity must have one view's shape {self.source.view_shape}")
-        disparity = disparity.astype(np.float32, copy=False)
-        return self.cut(view_disparity(disparity, camera) if any(camera) else disparity, camera)
-
-    def disparity(self, disparity: np.ndarray) -> np.ndarray:
-        """The edited centre view's disparity map, from the source's."""
-        framed = rescale(self.cut_disparity(disparity, self.centre_camera), self.edits.scale)
-        return (framed - self.edits.zero_plane) * self.edits.scale
+    def unframed(self, disparity: np.ndarray) -> np.ndarray:
+        """An edited disparity map as one of the source's, with NaN outside the frame."""
+        to_pixel = np.linalg.inv(self.pixel_to_source(self.centre_camera))
+        placed = warp_affine(disparity, to_pixel, self.source.view_shape, outside=np.nan)
+        return placed / self.edits.scale + self.edits.zero_plane
 
     def light_field(self, views: np.ndarray) -> LightField:
         """Edited `views`, with all else that is known of the source kept true."""
@@ -99,11 +123,17 @@ class Framing:
             views, self.valid, self._calibration(), self._ground_truth(), self.source.origin
         )
 
+    def _shift(self, camera: Offset) -> Offset:
+        baseline = camera[0] - self.centre_camera[0], camera[1] - self.centre_camera[1]
+        return displacement(self.edits.zero_plane, baseline)
+
     def _ground_truth(self) -> np.ndarray | None:
         # Another camera sees surfaces whose true disparity is unknown.
         if self.source.ground_truth is None or any(self.centre_camera):
             return None
-        return self.disparity(self.source.ground_truth)
+        truth = self.source.ground_truth.astype(np.float32, copy=False)
+        framed = rescale(self.cut(truth, self.centre_camera), self.edits.scale)
+        return (framed - self.edits.zero_plane) * self.edits.scale
 
     def _calibration(self) -> Calibration | None:
         before = self.source.calibration
@@ -128,7 +158,7 @@ class Framing:
     def _place_window(self) -> tuple[np.ndarray, np.ndarray]:
         """Where the first edited pixel lies in the source, and the size before resizing."""
         edits, whole = self.edits, np.array(self.source.view_shape)
-        baselines = abs(self._cameras[self.valid] - self.centre_camera).max(axis=0)
+        baselines = abs(self.cameras[self.valid] - self.centre_camera).max(axis=0)
         covered = whole - 2 * np.ceil(abs(edits.zero_plane) * baselines - 1e-6)
         if covered.min() < 1:
             raise InputError(f"with the zero plane at {edits.zero_plane:g} the views share no area")
@@ -147,6 +177,34 @@ class Framing:
         rows, cols = (np.arange(length, dtype=np.float32) for length in self._size)
         axes = zip(self._corner.tolist(), self._to_source.tolist(), strict=True)
         return [start + down * rows[:, None] + across * cols for start, (down, across) in axes]
+
+
+def carry_camera(camera: Camera, before: Framing, after: Framing) -> Camera:
+    """The camera that keeps the same focus plane in the scene, once the frame has changed."""
+    if before.edits.frame == after.edits.frame:
+        return camera
+    growth = after.edits.scale / before.edits.scale
+    # The plane is linear in a picture's coordinates, taken from −1 at one edge to 1 at the other.
+    to_before = np.linalg.inv(_edges_to_source(before)) @ _edges_to_source(after)
+    bottom, right, focus = np.array([*camera.tilt, camera.focus]) @ to_before
+    down, across = after.to_edited(before._to_source @ camera.viewpoint)
+    return replace(
+        camera,
+        focus=_tidy(after.edits.edited_disparity(before.edits.source_disparity(focus))),
+        depth_of_field=_tidy(camera.depth_of_field * growth),
+        tilt=(_tidy(bottom * growth), _tidy(right * growth)),
+        viewpoint=(_tidy(down), _tidy(across)),
+    )
+
+
+def _edges_to_source(framing: Framing) -> np.ndarray:
+    half = np.array(framing.view_shape) / 2
+    to_pixel = np.vstack([np.column_stack([np.diag(half), half - 0.5]), (0, 0, 1)])
+    return framing.pixel_to_source(framing.centre_camera) @ to_pixel
+
+
+def _tidy(value: float) -> float:
+    return round(float(min(max(value, -MAX_DISPARITY), MAX_DISPARITY)), 9) + 0.0
 
 
 def _unturning(edits: Edits) -> np.ndarray:

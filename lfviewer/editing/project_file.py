@@ -1,31 +1,43 @@
-"""The project file: a zip archive of project.json and one array for each stylisation."""
+"""The project file: a zip archive of project.json and one array for each asset."""
 
 import math
+import os
 import zipfile
-from pathlib import Path
-from typing import IO
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 
-from lfviewer.editing import PROJECT_SUFFIX
-from lfviewer.editing.manifest import (
-    Link,
-    Manifest,
-    StylisationEntry,
-    read_manifest,
-    write_manifest,
-)
-from lfviewer.editing.project import Project, Stylisation
-from lfviewer.errors import FileError
-from lfviewer.formats.files import read_bytes, reading
-from lfviewer.formats.limits import check_expansion, check_size
+from lfviewer import formats
+from lfviewer.cache import content_key
+from lfviewer.editing import PROJECT_SUFFIX, is_project, schema
+from lfviewer.editing.edits import Edits, Tone, Zone
+from lfviewer.editing.layers import Asset, Effect, Layer, Paint
+from lfviewer.editing.project import UNDECIDED, Project, is_present
+from lfviewer.errors import FileError, InputError
+from lfviewer.focus.camera import Camera
+from lfviewer.formats.files import Entry, read_bytes, reading, size_of
+from lfviewer.formats.limits import check_memory
+from lfviewer.geometry.depth_map import DepthMap, DepthRange
 from lfviewer.jobs import Job, Progress, finish, portion
+from lfviewer.lightfield import Orientation
 from lfviewer.outputs import atomic_output, check_output
+from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import builtin_styles
 
-_MANIFEST = "project.json"
-_VIEWS = "stylisations/{}.npy"
+MANIFEST, ASSETS = "project.json", "assets"
+_CHUNK_BYTES = 2**22
+
+
+class ProjectChangedError(FileError):
+    """Another window or command has saved to the file since this project was read from it."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "has been changed elsewhere since it was opened: use another name")
 
 
 def save_project(project: Project, path: str | Path, overwrite: bool = False) -> None:
@@ -36,91 +48,213 @@ def read_project(path: str | Path) -> Project:
     return finish(read_project_job(path))
 
 
-def save_project_job(project: Project, path: str | Path, overwrite: bool = False) -> Job[None]:
-    path = Path(path)
-    if path.suffix.lower() != PROJECT_SUFFIX:
+def save_project_job(
+    project: Project, path: str | Path, overwrite: bool = False, replaces: str | None = None
+) -> Job[str]:
+    """Returns the file's new revision. With `replaces`, any other revision there is left alone."""
+    path = Path(path).expanduser()
+    if not is_project(path):
         raise FileError(path, f"a project's name must end in {PROJECT_SUFFIX}")
     check_output(path, overwrite=overwrite, source=project.source)
-    manifest = Manifest(
-        None if project.source is None else Link.to(project.source, path),
-        project.orientation,
-        project.edits,
-        project.camera,
-        [_entry(stylisation, path) for stylisation in project.stylisations],
-    )
-    count = len(project.stylisations)
-    with atomic_output(path, overwrite=overwrite) as draft, zipfile.ZipFile(draft, "w") as archive:
-        archive.writestr(_MANIFEST, write_manifest(manifest))
-        for index, stylisation in enumerate(project.stylisations):
-            with archive.open(_VIEWS.format(index), "w", force_zip64=True) as member:
-                job = _write_views(member, stylisation.views)
-                yield from portion(job, index / count, (index + 1) / count)
+    if project.source and not project.fingerprint:
+        with suppress(FileError):  # the work is worth saving even if its source is away
+            project = replace(project, fingerprint=formats.fingerprint(project.source))
+    with atomic_output(path, overwrite=overwrite) as draft:
+        with zipfile.ZipFile(draft, "w") as archive:
+            archive.writestr(MANIFEST, encode(project, path))
+            for number, asset in enumerate(assets := project.assets):
+                with archive.open(asset_name(asset), "w", force_zip64=True) as member:
+                    job = write_array_job(member, asset.array)
+                    yield from portion(job, number / len(assets), (number + 1) / len(assets))
+        if replaces and path.exists() and revision_of(path) != replaces:
+            raise ProjectChangedError(path)
+        return _revision(archive)
 
 
 def read_project_job(path: str | Path) -> Job[Project]:
-    """The source is looked for but not opened: `load_source_job` does that."""
-    path = Path(path)
+    """The source is looked for, but not opened."""
+    path = Path(path).expanduser()
     if path.is_dir():
         raise FileError(path, "is a folder, not an lfviewer project")
     with reading(path), path.open("rb") as file:
         if file.read(2) != b"PK":
             raise FileError(path, "is not an lfviewer project")
         with zipfile.ZipFile(file) as archive:
-            return (yield from _read_archive(archive, path))
+            if MANIFEST not in archive.namelist():
+                raise FileError(path, "is not an lfviewer project")
+            if any(member.flag_bits & 1 for member in archive.infolist()):
+                raise FileError(path, "is encrypted")
+            project = yield from read_members_job(zipfile.Path(archive), path)
+            return replace(project, revision=_revision(archive))
 
 
-def _read_archive(archive: zipfile.ZipFile, path: Path) -> Job[Project]:
-    if _MANIFEST not in archive.namelist():
-        raise FileError(path, "is not an lfviewer project")
-    if any(member.flag_bits & 1 for member in archive.infolist()):
-        raise FileError(path, "is encrypted")
-    manifest = read_manifest(read_bytes(zipfile.Path(archive, _MANIFEST)), path)
-    stylisations, count = [], len(manifest.stylisations)
-    for index, entry in enumerate(manifest.stylisations):
-        try:
-            with archive.open(_VIEWS.format(index)) as member:
-                job = _read_views(member, path)
-                views = yield from portion(job, index / count, (index + 1) / count)
-            finished = np.zeros(views.shape[:2], bool)
-            for view in entry.finished:
-                finished[view] = True
-        except (LookupError, ValueError, OverflowError) as error:
-            raise FileError(path, f"is damaged (stylisation {index + 1}: {error})") from error
-        style = entry.style if isinstance(entry.style, str) else str(entry.style.follow(path))
-        stylisations.append(Stylisation(style, entry.options, entry.edits, views, finished))
-    source = None if manifest.source is None else manifest.source.follow(path)
+def revision_of(path: Path) -> str | None:
+    """Changes whenever the contents of the project file do."""
+    with suppress(FileError), reading(path), zipfile.ZipFile(path) as archive:
+        return _revision(archive)
+    return None
+
+
+def asset_name(asset: Asset) -> str:
+    return f"{ASSETS}/{asset.key}.npy"
+
+
+def encode(project: Project, path: Path) -> str:
+    """The project.json of a project that is kept at `path`."""
+
+    def stored(effect: Effect) -> Any:
+        if not isinstance(effect, Paint):
+            return schema.PLAIN_EFFECTS[type(effect)].model_validate(effect)
+        if not isinstance(effect.style, str):
+            raise InputError("a project can name a painting's file, but cannot hold its pixels")
+        # Built-in styles go by name, since their files move with every installation.
+        names = {str(key): name for name, file in builtin_styles().items() for key in (name, file)}
+        style = names.get(effect.style) or _link(Path(effect.style), path)
+        views, finished = effect.views and asset_name(effect.views), sorted(effect.finished)
+        return vars(effect) | {
+            "kind": "paint",
+            "style": style,
+            "views": views,
+            "finished": finished,
+        }
+
+    fields = {name: getattr(project, name) for name in schema.StoredProject.model_fields} | {
+        "source": project.source and _link(Path(project.source), path),
+        "depth": project.depth and asset_name(project.depth),
+        "layers": [vars(layer) | {"effect": stored(layer.effect)} for layer in project.layers],
+    }
+    return schema.encode(schema.StoredProject.model_validate(fields, from_attributes=True))
+
+
+def read_members_job(root: Entry, path: Path) -> Job[Project]:
+    """The project in an archive or a folder. Its links are relative to `path`."""
+    stored = schema.decode(read_bytes(root / MANIFEST), path)
+    named = [stored.depth, *(getattr(layer.effect, "views", None) for layer in stored.layers)]
+    names, assets = sorted(set(filter(None, named))), {}
+    try:
+        for number, name in enumerate(names):
+            job = _read_asset_job(root, name)
+            assets[name] = yield from portion(job, number / len(names), (number + 1) / len(names))
+        return _decode(stored, assets, path)
+    except (ValueError, LookupError, OverflowError) as error:
+        raise FileError(path, f"is damaged ({error})") from error
+
+
+def write_array_job(file: IO[bytes], array: np.ndarray) -> Job[None]:
+    header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+    npy.write_array_header_1_0(file, header)
+    yield from _in_chunks("Saving the project", np.ascontiguousarray(array), file.write)
+
+
+def _read_asset_job(root: Entry, name: str) -> Job[Asset]:
+    member = PurePosixPath(name)
+    if len(member.parts) != 2 or not member.parts[0].isalpha() or not (root / name).is_file():
+        raise ValueError(f"it lacks {name}")
+    with (root / name).open("rb") as file:
+        npy.read_magic(file)
+        shape, fortran_order, dtype = npy.read_array_header_1_0(file)
+        size = math.prod(shape) * dtype.itemsize
+        if (
+            fortran_order
+            or dtype.kind not in "uf"
+            or not 0 < size == size_of(root / name) - file.tell()
+        ):
+            raise ValueError(f"{name} is not a whole array of numbers")
+        check_memory(name, size)
+        array = np.empty(shape, dtype)
+        yield from _in_chunks("Reading the project", array, file.readinto)  # type: ignore[attr-defined]
+    return Asset(array, member.stem) if member.parent.name == ASSETS else Asset.of(array)
+
+
+def _in_chunks(stage: str, array: np.ndarray, use: Callable[[Any], object]) -> Job[None]:
+    data = array.reshape(-1).view(np.uint8)
+    for start in range(0, len(data), _CHUNK_BYTES):
+        use(data[start : start + _CHUNK_BYTES].data)
+        yield Progress(stage, start / len(data))
+
+
+def _decode(stored: schema.StoredProject, assets: dict[str, Asset], path: Path) -> Project:
+    def build(kind: Callable[..., Any], fields: Any, **parts: Any) -> Any:
+        return fields and kind(**vars(fields) | parts)
+
+    def edits(fields: schema.StoredEdits) -> Edits:
+        zones = [build(Zone, z, tone=build(Tone, z.tone)) for z in getattr(fields, "zones", ())]
+        return build(Edits, fields, tone=build(Tone, fields.tone), zones=zones)
+
+    def effect(fields: Any) -> Effect:
+        for kind, form in schema.PLAIN_EFFECTS.items():
+            if isinstance(fields, form):
+                return kind(**fields.model_dump(exclude={"kind"}))
+        style, views = fields.style, assets[fields.views] if fields.views else None
+        grid = set(np.ndindex(views.array.shape[:2])) if views else set()
+        if (views and not _are_views(views.array)) or not set(fields.finished) <= grid:
+            raise ValueError("a painting has no views that fit it")
+        return Paint(
+            style if isinstance(style, str) else str(_places(style, path)[0]),
+            build(StyleOptions, fields.options),
+            edits(fields.made_with),
+            build(Orientation, fields.orientation),
+            views,
+            frozenset(fields.finished),
+            complete=bool(grid) and (fields.complete or set(fields.finished) == grid),
+        )
+
+    def layer(fields: schema.StoredLayer) -> Layer:
+        return build(
+            Layer, fields, effect=effect(fields.effect), mask=build(DepthRange, fields.mask)
+        )
+
+    if depth := assets[stored.depth] if stored.depth else None:
+        DepthMap(depth.array)  # refuses what is no map
+    source, fingerprint = None, stored.fingerprint
+    if stored.source:
+        source, fingerprint = _find_source(stored.source, fingerprint, path)
     return Project(
-        source, manifest.orientation, manifest.edits, manifest.camera, tuple(stylisations)
+        source,
+        build(Orientation, stored.orientation),
+        edits(stored.edits),
+        build(Camera, stored.camera),
+        tuple(map(layer, stored.layers)),
+        depth,
+        fingerprint,
+        stored.orientation_chosen,
     )
 
 
-def _entry(stylisation: Stylisation, path: Path) -> StylisationEntry:
-    # Built-in styles go by name, since their files move with every installation.
-    names = {str(key): name for name, file in builtin_styles().items() for key in (name, file)}
-    style = names.get(str(stylisation.style)) or Link.to(Path(stylisation.style), path)
-    finished = [(row, col) for row, col in np.argwhere(stylisation.finished).tolist()]
-    return StylisationEntry(style, stylisation.options, stylisation.edits, finished)
+def _are_views(array: np.ndarray) -> bool:
+    return array.shape[4:] == (3,) and array.dtype in (np.uint8, np.uint16)
 
 
-def _write_views(member: IO[bytes], views: np.ndarray) -> Job[None]:
-    npy.write_array_header_1_0(
-        member, {"descr": views.dtype.str, "fortran_order": False, "shape": views.shape}
-    )
-    for done, view in enumerate(np.ndindex(views.shape[:2]), 1):
-        # A copy, so that the checksum holds even if a running stylisation repaints this view.
-        member.write(views[view].tobytes())
-        yield Progress("Saving the project", done / math.prod(views.shape[:2]))
+def _revision(archive: zipfile.ZipFile) -> str:
+    return content_key(*(f"{member.filename} {member.CRC}" for member in archive.infolist()))
 
 
-def _read_views(member: IO[bytes], path: Path) -> Job[np.ndarray]:
-    npy.read_magic(member)
-    shape, fortran_order, dtype = npy.read_array_header_1_0(member)
-    if len(shape) != 5 or shape[4] != 3 or fortran_order or dtype not in (np.uint8, np.uint16):
-        raise ValueError(f"{shape} {dtype} is not an array of views")
-    check_size(path, shape[:2], shape[2:4], dtype.itemsize)
-    check_expansion(path, path.stat().st_size, math.prod(shape) * dtype.itemsize)
-    views = np.empty(shape, dtype)
-    for done, view in enumerate(np.ndindex(shape[:2]), 1):
-        views[view] = np.frombuffer(member.read(views[view].nbytes), dtype).reshape(shape[2:])
-        yield Progress("Reading the project", done / math.prod(shape[:2]))
-    return views
+def _link(target: Path, project_path: Path) -> schema.Link:
+    # A link's own name is kept, as that is what moves with the project.
+    target = target.parent.resolve() / target.name
+    relative = None
+    with suppress(ValueError):  # on another Windows drive
+        relative = Path(os.path.relpath(target, project_path.resolve().parent)).as_posix()
+    return schema.Link(relative=relative, absolute=target.as_posix())
+
+
+def _places(link: schema.Link, project_path: Path) -> list[Path]:
+    """Where a file of that name is present, or else where it last was."""
+    folder = project_path.resolve().parent
+    places = [link.relative, link.absolute, PurePosixPath(link.absolute).name]
+    paths = dict.fromkeys(Path(os.path.normpath(folder / place)) for place in places if place)
+    return list(filter(is_present, paths)) or [Path(link.absolute)]
+
+
+def _find_source(link: schema.Link, own: str | None, project_path: Path) -> tuple[Path, str | None]:
+    """Among namesakes, the one with the project's `own` fingerprint."""
+    places, found = _places(link, project_path), {}
+    for place in places if len(places) > 1 else ():
+        with suppress(FileError):
+            found[place] = formats.fingerprint(place)
+            if found[place] == own:
+                return place, own
+    has_moved = places[0] != Path(link.absolute)
+    if own is None and has_moved and len(set(found.values())) > 1:
+        own = UNDECIDED
+    return next(iter(found), places[0]), own

@@ -4,6 +4,7 @@ Each open document has a folder and holds a lock beside it. The system drops the
 the process ends, so a folder whose lock is free has been orphaned.
 """
 
+import json
 import os
 import shutil
 import threading
@@ -17,15 +18,17 @@ from uuid import uuid4
 
 from filelock import FileLock
 
+from lfviewer.editing import project_file
 from lfviewer.editing.project import Project
-from lfviewer.editing.project_file import read_project, read_project_job, save_project_job
+from lfviewer.editing.project_file import ASSETS, MANIFEST, read_project_job
 from lfviewer.errors import FileError, LfviewerError
 from lfviewer.jobs import Job, Progress, finish
 from lfviewer.locations import cache_folder
 from lfviewer.outputs import atomic_output
 
-# Stylisations are large and seldom change, so they are kept apart from the rest.
-_WORK, _STYLISATIONS, _SAVED_AS = "work.lfproj", "stylisations.lfproj", "saved-as"
+# The folder is an unpacked project file, so that each large asset is written only once.
+_NOTE = "note.json"
+_RELEASE_1 = "work.lfproj", "stylisations.lfproj", "saved-as"
 _SHORTEST_REST_S = 0.5
 
 
@@ -38,13 +41,16 @@ class Recovery:
     path: Path | None
     """Its project file, if it had been saved before."""
     written: datetime
+    revision: str | None = None
 
     def read_job(self) -> Job[Project]:
-        project = yield from read_project_job(self.folder / _WORK)
-        if not (self.folder / _STYLISATIONS).exists():
-            return project
-        painted = yield from read_project_job(self.folder / _STYLISATIONS)
-        return replace(project, stylisations=painted.stylisations)
+        if (manifest := self.folder / MANIFEST).exists():
+            project = yield from project_file.read_members_job(self.folder, manifest)
+            return replace(project, revision=self.revision)
+        work, painted, _ = (self.folder / name for name in _RELEASE_1)
+        project = yield from read_project_job(work)
+        paintings = (yield from read_project_job(painted)).paintings if painted.exists() else []
+        return replace(project.with_layers([*project.layers, *paintings]), revision=None)
 
     def discard(self) -> None:
         _remove(self.folder)
@@ -56,9 +62,9 @@ def find_recoveries() -> list[Recovery]:
     for folder in cache_folder("recovery").glob("*/"):
         # A held lock raises an OSError. Work that cannot be read is kept: it may be a newer
         # release's.
-        with suppress(OSError, LfviewerError):
+        with suppress(OSError, ValueError, LookupError):
             with _lock(folder):
-                written = (folder / _WORK).exists()
+                written = (folder / MANIFEST).exists() or (folder / _RELEASE_1[0]).exists()
             if written:
                 found.append(_describe(folder))
             else:
@@ -76,7 +82,7 @@ class Autosave:
         self._folder_lock = _lock(self._folder)
         self._failed, self._supersedes = failed, supersedes
         self._failing = False
-        self._on_disk: Project | None = None
+        self._on_disk = False
         self._pending: list[tuple[Project | None, Path | None]] = []
         self._guard = threading.Lock()
         self._closed = threading.Event()
@@ -126,15 +132,20 @@ class Autosave:
 
     def _write(self, project: Project, path: Path | None) -> None:
         self._claim_folder()
-        kept = self._on_disk.stylisations if self._on_disk else ()
-        if path:
-            with atomic_output(self._folder / _SAVED_AS, overwrite=True) as draft:
-                draft.write_bytes(os.fsencode(path))
-        self._save(replace(project, stylisations=()), _WORK)
-        self._on_disk = replace(project, stylisations=kept)
-        if project.stylisations != kept:
-            self._save(project, _STYLISATIONS)
-            self._on_disk = project
+        self._on_disk = True
+        files = {self._folder / project_file.asset_name(one): one for one in project.assets}
+        for file, asset in files.items():
+            if not file.exists():
+                with atomic_output(file) as draft, draft.open("wb") as stream:
+                    finish(project_file.write_array_job(stream, asset.array), self._stop_if_closed)
+        name = Path(path or project.source or "Sample").name
+        note = json.dumps({"name": name, "path": path and str(path), "revision": project.revision})
+        manifest = project_file.encode(project, self._folder / MANIFEST)
+        for name, text in ((_NOTE, note), (MANIFEST, manifest)):
+            with atomic_output(self._folder / name, overwrite=True) as draft:
+                draft.write_text(text, "utf-8")
+        for unused in set(self._folder.glob(f"{ASSETS}/*.npy")) - set(files):
+            unused.unlink()
         self._drop_superseded()
 
     def _claim_folder(self) -> None:
@@ -145,15 +156,12 @@ class Autosave:
         except OSError as error:
             raise FileError(self._folder, f"cannot be written ({error.strerror})") from error
 
-    def _save(self, project: Project, name: str) -> None:
-        finish(save_project_job(project, self._folder / name, overwrite=True), self._stop_if_closed)
-
     def _stop_if_closed(self, _: Progress) -> None:
         if self._closed.is_set():
             raise _ClosedError
 
     def _clear(self) -> None:
-        self._on_disk = None
+        self._on_disk = False
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder_lock.release()
         _remove(self._folder)
@@ -170,11 +178,15 @@ class _ClosedError(Exception):
 
 
 def _describe(folder: Path) -> Recovery:
-    saved_as = folder / _SAVED_AS
+    written = datetime.fromtimestamp(folder.stat().st_mtime)
+    if (folder / MANIFEST).exists():
+        note = json.loads((folder / _NOTE).read_bytes())
+        return Recovery(
+            folder, note["name"], note["path"] and Path(note["path"]), written, note["revision"]
+        )
+    saved_as = folder / _RELEASE_1[2]
     path = Path(os.fsdecode(saved_as.read_bytes())) if saved_as.exists() else None
-    source = read_project(folder / _WORK).source
-    written = datetime.fromtimestamp((folder / _WORK).stat().st_mtime)
-    return Recovery(folder, (path or source or Path("Sample")).name, path, written)
+    return Recovery(folder, path.name if path else "an earlier project", path, written)
 
 
 def _lock(folder: Path) -> FileLock:

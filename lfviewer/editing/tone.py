@@ -1,55 +1,106 @@
-"""Tone and colour: one look-up table and one colour matrix a picture."""
+"""Tone and colour: one curve for each channel, then saturation.
+
+Float pictures keep what lies above white, so that a later tone can bring it back.
+"""
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
-from lfviewer.editing.edits import Tone, Zone
-from lfviewer.pixels import LUMA, linear_to_srgb, srgb_to_linear, to_integer
+from lfviewer.editing.edits import NEUTRAL, Tone
+from lfviewer.kernels import kernel
+from lfviewer.pixels import LUMA, linear_to_srgb, srgb_to_linear
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])  # of linear sRGB
-CV_DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
+# Floats are read from a table of so many steps to white, and of so many whites.
+_STEPS, _WHITES = 4096, 4
 
 
-def apply_tone(picture: np.ndarray, tone: Tone) -> np.ndarray:
-    """`picture` is uint8 or uint16, and is returned as it is by a neutral tone."""
-    if tone.exposure or tone.temperature or tone.tint or tone.contrast:
-        picture = cv2.LUT(picture, _curves(tone, picture.dtype))
-    if tone.saturation:
-        colour = 1 + tone.saturation
-        picture = cv2.transform(picture, colour * np.eye(3) + (1 - colour) * LUMA)
-    return picture
+def apply_tone(
+    picture: np.ndarray, tone: Tone, headroom: np.ndarray | None = None, as_float: bool = False
+) -> np.ndarray:
+    """`picture` in its own type, or `as_float`. A neutral tone may return it as it is.
 
-
-def apply_zone(picture: np.ndarray, zone: Zone, disparity: np.ndarray) -> np.ndarray:
-    """`disparity` belongs to this very picture, in the source's units."""
-    middle, reach = (zone.near + zone.far) / 2, (zone.near - zone.far) / 2
-    softness = max(zone.softness, 1e-4)
-    weight = np.abs(disparity - np.float32(middle))
-    weight *= -1 / softness
-    weight += 1 + reach / softness
-    # An outline's pixels mix both surfaces, so a hard mask would look jagged.
-    weight = cv2.GaussianBlur(weight.clip(0, 1, out=weight), (3, 3), 0.6)
-    change = cv2.subtract(apply_tone(picture, zone.tone), picture, dtype=cv2.CV_32F)
-    cv2.multiply(change, cv2.cvtColor(weight, cv2.COLOR_GRAY2RGB), dst=change)
-    return cv2.add(picture, change, dtype=CV_DEPTHS[picture.dtype])
+    `headroom` is the share, for each pixel of a float result, of what is kept above white.
+    """
+    is_float = picture.dtype.kind == "f"
+    if tone == NEUTRAL and (is_float or not as_float):
+        return picture
+    steps = _STEPS if is_float else np.iinfo(picture.dtype).max
+    curves = _curves(tone, steps, _WHITES if is_float else 1)
+    result = np.empty(picture.shape, np.float32 if as_float else picture.dtype)
+    white = np.float32(0 if result.dtype.kind == "f" else steps)
+    colour = np.float32(1 + tone.saturation)
+    _tone(np.ascontiguousarray(picture), curves, colour, headroom, white, result)
+    return result
 
 
 @lru_cache(maxsize=16)
-def _curves(tone: Tone, dtype: np.dtype) -> np.ndarray:
+def gains(tone: Tone) -> np.ndarray:
+    """What the red, green and blue light are multiplied by."""
     stops = np.array([tone.temperature, -tone.tint, -tone.temperature], float)
-    gains = 2**tone.exposure * 2**stops / (_LUMINANCE @ 2**stops)
-    light = _linear_levels(np.iinfo(dtype).max) * gains.astype(np.float32)[:, None]
-    levels = linear_to_srgb(light).clip(0, 1)
+    return (2**tone.exposure * 2**stops / (_LUMINANCE @ 2**stops)).astype(np.float32)
+
+
+@lru_cache(maxsize=16)
+def _curves(tone: Tone, steps: int, whites: int) -> np.ndarray:
+    levels = linear_to_srgb(_linear_levels(steps, whites) * gains(tone)[:, None])
     if tone.contrast:
         # An S-curve through black, middle grey and white: it never clips.
-        slope = 2**tone.contrast
-        rising = levels**slope
-        levels = rising / (rising + (1 - levels) ** slope)
-    return np.ascontiguousarray(to_integer(levels, dtype).T)[:, None]
+        slope, below = 2**tone.contrast, levels.clip(0, 1)
+        rising = below**slope
+        levels += rising / (rising + (1 - below) ** slope) - below
+    return levels
 
 
 @lru_cache
-def _linear_levels(white: int) -> np.ndarray:
-    return srgb_to_linear(np.linspace(0, 1, white + 1, dtype=np.float32))
+def _linear_levels(steps: int, whites: int) -> np.ndarray:
+    return srgb_to_linear(np.linspace(0, whites, steps * whites + 1, dtype=np.float32))
+
+
+@kernel
+def _read(curve: np.ndarray, value: np.float32 | np.integer, kept: np.float32) -> np.float32:
+    if isinstance(value, np.float32):
+        # Past the table's end the curve is a straight line, as sRGB's is under a gain.
+        place = max(value, np.float32(0)) * np.float32(_STEPS)
+        below = np.uint32(min(place, np.float32(len(curve) - 2)))
+        low, high = curve[below], curve[below + np.uint32(1)]
+        level = low + (place - np.float32(below)) * (high - low)
+    else:
+        level = curve[value]
+    return _clipped(level, kept)
+
+
+@kernel
+def _clipped(level: np.float32, kept: np.float32) -> np.float32:
+    white = np.float32(1) + kept * max(level - np.float32(1), np.float32(0))
+    return min(max(level, np.float32(0)), white)
+
+
+@kernel
+def _tone(
+    picture: np.ndarray,
+    curves: np.ndarray,
+    colour: np.float32,
+    headroom: np.ndarray | None,
+    white: np.float32,
+    result: np.ndarray,
+) -> None:
+    reds, greens, blues = curves[0], curves[1], curves[2]
+    grey = (np.float32(1) - colour) * LUMA
+    line = np.empty(picture.shape[1:], np.float32)
+    for y in range(len(picture)):
+        for x in range(len(line)):
+            kept = np.float32(0) if headroom is None else headroom[y, x]
+            red = _read(reds, picture[y, x, 0], kept)
+            green = _read(greens, picture[y, x, 1], kept)
+            blue = _read(blues, picture[y, x, 2], kept)
+            luma = grey[0] * red + grey[1] * green + grey[2] * blue
+            line[x, 0] = _clipped(colour * red + luma, kept)
+            line[x, 1] = _clipped(colour * green + luma, kept)
+            line[x, 2] = _clipped(colour * blue + luma, kept)
+        levels, row = line.reshape(-1), result[y].reshape(-1)
+        for x in range(len(row) if white else 0):
+            row[x] = np.int32(levels[x] * white + np.float32(0.5))
+        for x in range(0 if white else len(row)):
+            row[x] = levels[x]

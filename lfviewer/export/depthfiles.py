@@ -8,78 +8,104 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from lfviewer.errors import InputError
-from lfviewer.export import DepthKind
+from lfviewer.export import DEPTH_KINDS, DepthKind, Summary
 from lfviewer.export.colourmap import colourise, nearness
-from lfviewer.export.pointcloud import encode_ply
-from lfviewer.export.targets import checked_target
-from lfviewer.focus.allviews import AllViews
+from lfviewer.export.targets import Subject, checked_target
 from lfviewer.focus.camera import Camera
-from lfviewer.focus.renderer import disparity_job
+from lfviewer.formats.depth_maps import SCALE_KEYS
 from lfviewer.formats.images import write_image
 from lfviewer.formats.pfm import write_pfm
-from lfviewer.jobs import Job, Progress, portion
-from lfviewer.lightfield import LightField
+from lfviewer.jobs import Job, portion
+from lfviewer.lightfield import Calibration
 from lfviewer.outputs import atomic_output
+from lfviewer.pipeline import Pipeline
 from lfviewer.pixels import to_integer
+from lfviewer.scores import depth_scores
 
-DEPTH_SUFFIXES: dict[DepthKind, tuple[str, ...]] = {
-    "pfm": (".pfm",),
-    "png16": (".png",),
-    "colour": (".png", ".jpg", ".jpeg"),
-    "rgbd": (".png", ".jpg", ".jpeg"),
-    "ply": (".ply",),
-}
-
-
-def depth_suffixes(kind: DepthKind | None) -> tuple[str, ...]:
-    """The endings that a file of `kind`, or of any kind, may have."""
-    if kind is None:
-        return tuple(dict.fromkeys(end for ends in DEPTH_SUFFIXES.values() for end in ends))
-    if kind not in DEPTH_SUFFIXES:
-        raise InputError(f"the kind must be one of {', '.join(DEPTH_SUFFIXES)}, not {kind!r}")
-    return DEPTH_SUFFIXES[kind]
+_SUFFIXES = {kind: sum(entry[-1].values(), ()) for kind, entry in DEPTH_KINDS.items()}
+_VERTEX = np.dtype([("position", "<f4", 3), ("colour", "u1", 3)])
+# Without calibration: a normal lens, with the farthest surface this many times the nearest's way.
+_ASSUMED_DEPTH_RATIO = 1.8
 
 
 def depth_file_job(
-    lf: LightField,
+    lf: Subject,
     path: str | Path,
     kind: DepthKind | None = None,
     *,
+    weights: str | Path | None = None,
     disparity: np.ndarray | None = None,
     overwrite: bool = False,
 ) -> Job[Path]:
     """Write `disparity`, or else an estimate. With no `kind`, the first that fits the suffix."""
-    path = checked_target(path, depth_suffixes(kind), overwrite, lf)
-    kind = kind or next(k for k, ends in DEPTH_SUFFIXES.items() if path.suffix.lower() in ends)
-    disparity = yield from portion(disparity_job(lf, disparity), 0, 0.9)
-    yield Progress("Writing the depth map", 0.9)
+    if kind not in (None, *_SUFFIXES):
+        raise InputError(f"the kind must be one of {', '.join(_SUFFIXES)}, not {kind!r}")
+    pipeline = Pipeline.of(lf, disparity).with_weights(depth=weights)
+    allowed = _SUFFIXES[kind] if kind else dict.fromkeys(sum(_SUFFIXES.values(), ()))
+    path = checked_target(path, allowed, overwrite, pipeline)
+    kind = kind or next(k for k, ends in _SUFFIXES.items() if path.suffix.lower() in ends)
+    depth = yield from portion(pipeline.disparity_job(), 0, 0.9)
+    disparity, outline = depth.disparity, pipeline.outline
+    summary = "disparity from {:.2f} (far) to {:.2f} (near)".format(*depth.span)
+    if outline.ground_truth is not None and np.isfinite(outline.ground_truth).any():
+        scores = depth_scores(disparity, outline.ground_truth)
+        summary += "\nAgainst the ground truth: MSE×100 {:.3f}, {:.2f} % bad pixels".format(*scores)
+    yield Summary(summary, 0.9)
+    if kind in ("rgbd", "ply"):
+        # The centre view, which is synthesised where the grid lacks it.
+        sharp = pipeline.changed(camera=Camera(all_in_focus=True))
+        picture = (yield from portion(sharp.picture_job(), 0.9, 0.9)).image
     if kind == "pfm":
         write_pfm(path, disparity, overwrite)
     elif kind == "colour":
         write_image(path, colourise(disparity), overwrite)
     elif kind == "rgbd":
-        grey = np.dstack([nearness(disparity)] * 3)
-        sides = np.hstack([_centre_picture(lf, disparity), grey])
-        write_image(path, to_integer(sides, lf.views.dtype), overwrite)
+        sides = np.hstack([picture, np.dstack([nearness(disparity)] * 3)])
+        write_image(path, to_integer(sides, outline.views.dtype), overwrite)
     elif kind == "png16":
         _write(path, _encode_png16(disparity), overwrite)
     else:
-        picture = to_integer(_centre_picture(lf, disparity))
-        _write(path, encode_ply(picture, disparity, lf.calibration), overwrite)
+        _write(path, _encode_ply(to_integer(picture), disparity, outline.calibration), overwrite)
     return path
 
 
-def _centre_picture(lf: LightField, disparity: np.ndarray) -> np.ndarray:
-    """The centre view, which is synthesised where the grid lacks it."""
-    return AllViews(lf, disparity).render(Camera(all_in_focus=True))
+def _encode_ply(
+    picture: np.ndarray, disparity: np.ndarray, calibration: Calibration | None
+) -> bytes:
+    """One point for each uint8 pixel at a finite distance; y is up, and the camera faces −z."""
+    height, width = disparity.shape
+    if calibration:
+        focal_length, distance = calibration.focal_length_px, calibration.metres(disparity)
+    else:
+        focal_length = 1.4 * max(height, width)
+        distance = _ASSUMED_DEPTH_RATIO / (1 + (_ASSUMED_DEPTH_RATIO - 1) * nearness(disparity))
+    y, x = np.nonzero(np.isfinite(distance))
+    rays = [
+        (x - (width - 1) / 2) / focal_length,
+        ((height - 1) / 2 - y) / focal_length,
+        -np.ones(len(x)),
+    ]
+    vertices = np.empty(len(x), _VERTEX)
+    vertices["position"] = np.column_stack(rays) * distance[y, x, None]
+    vertices["colour"] = picture[y, x]
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        f"comment units: {'metres' if calibration else 'relative'}",
+        f"element vertex {len(vertices)}",
+        *(f"property float {axis}" for axis in "xyz"),
+        *(f"property uchar {channel}" for channel in ("red", "green", "blue")),
+        "end_header\n",
+    ]
+    return "\n".join(header).encode() + vertices.tobytes()
 
 
 def _encode_png16(disparity: np.ndarray) -> bytes:
     """Black is the least disparity and white the greatest. Text chunks give the two."""
     far, near = float(disparity.min()), float(disparity.max())
     notes = PngInfo()
-    notes.add_text("disparity_black", repr(far))
-    notes.add_text("disparity_white", repr(near))
+    for key, value in zip(SCALE_KEYS, (far, near), strict=True):
+        notes.add_text(key, repr(value))
     encoded = BytesIO()
     levels = to_integer(nearness(disparity, (far, near)), np.uint16)
     Image.fromarray(levels).save(encoded, "PNG", pnginfo=notes)

@@ -1,7 +1,9 @@
 """The flicker check: a video that walks through the views, alone or beside other results."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import groupby, pairwise
+from math import cos, sin, tau
 from pathlib import Path
 
 import cv2
@@ -9,14 +11,15 @@ import numpy as np
 
 from lfviewer.errors import InputError
 from lfviewer.export import Route
-from lfviewer.export.routes import route_views
-from lfviewer.export.targets import checked_target
+from lfviewer.export.targets import Subject, checked_target
 from lfviewer.export.video import VIDEO_SUFFIXES, check_timing, video_job
-from lfviewer.focus.renderer import disparity_job
-from lfviewer.geometry.visibility import visibility
-from lfviewer.geometry.warping import warp_view
+from lfviewer.focus.aperture import viewpoint_limits
+from lfviewer.formats import fit_disparity
+from lfviewer.geometry.depth_map import DepthMap
+from lfviewer.geometry.orders import snake, spiral
 from lfviewer.jobs import Job, Progress, portion
 from lfviewer.lightfield import LightField, ViewIndex
+from lfviewer.pipeline import Pipeline
 from lfviewer.pixels import to_integer
 
 MAX_SIDE_BY_SIDE = 3
@@ -25,7 +28,7 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def flicker_video_job(
-    fields: Sequence[LightField],
+    fields: Sequence[Subject],
     path: str | Path,
     *,
     route: Route = "double-snake",
@@ -38,23 +41,36 @@ def flicker_video_job(
     """One frame a view, with `fields` side by side above their `labels`. The original goes first.
 
     With `compensate` each view is warped to the centre, so that a perfect result stands still.
-    That uses the first field's ground truth, else `disparity`, else an estimate.
+    That uses the first field's own depth map, else its ground truth, else an estimate.
     """
-    path = checked_target(path, VIDEO_SUFFIXES, overwrite, *fields)
-    shared = _shared_views(fields, labels)
-    views = route_views(shared, route)
+    pipelines = [Pipeline.of(lf, None if n else disparity) for n, lf in enumerate(fields)]
+    path = checked_target(path, VIDEO_SUFFIXES, overwrite, *pipelines)
+    shared = _shared_views([pipeline.outline for pipeline in pipelines], labels)
+    yield Progress("Preparing the video", 0.0)
+    edited = []
+    for pipeline in pipelines:
+        edited.append((yield from portion(pipeline.light_field_job(), 0, 0)))
+    views = route_views(replace(edited[0], valid=shared.valid), route)
     fps = min(max(2 * max(shared.grid), 6), 30) if fps is None else fps
     check_timing(max(len(views), 2), fps)
-    yield Progress("Preparing the video", 0.0)
-    steadied, start = None, 0.0
-    if compensate:
-        known = disparity if shared.ground_truth is None else shared.ground_truth
-        disparity = yield from portion(disparity_job(fields[0], known), 0, _DEPTH_SHARE)
-        steadied, start = _Steadied(fields, shared, np.nan_to_num(disparity)), _DEPTH_SHARE
+    depth, start = None, _DEPTH_SHARE * compensate
+    if compensate and shared.ground_truth is not None and not pipelines[0].project.depth:
+        depth = DepthMap(fit_disparity(shared.ground_truth, edited[0]))
+    elif compensate:
+        depth = yield from portion(pipelines[0].disparity_job(), 0, start)
     captions = [_captions(labels, *shared.view_shape)] if labels else []
 
+    def aligned(lf: LightField, view: ViewIndex, depth: DepthMap) -> tuple[np.ndarray, np.ndarray]:
+        # A softer kernel would blur each view by its own amount, which looks like flicker.
+        return depth.align(lf.views[view], lf.offset(view), cv2.INTER_LANCZOS4)
+
+    centres = [aligned(lf, shared.reference_view, depth)[0] for lf in edited if depth]
+
     def draw(view: ViewIndex) -> np.ndarray:
-        row = steadied.at(view) if steadied else [lf.views[view] for lf in fields]
+        row = [lf.views[view] for lf in edited]
+        for number, lf in enumerate(edited if depth else ()):
+            row[number], seen = aligned(lf, view, depth)  # type: ignore[arg-type]
+            row[number][~seen] = centres[number][~seen]  # what a view cannot see stands still
         return np.vstack([np.hstack([to_integer(picture) for picture in row]), *captions])
 
     return (yield from portion(video_job(path, views, draw, fps, overwrite), start, 1))
@@ -72,30 +88,6 @@ def _shared_views(fields: Sequence[LightField], labels: Sequence[str]) -> LightF
     return replace(fields[0], valid=np.logical_and.reduce([lf.valid for lf in fields]))
 
 
-class _Steadied:
-    """Views warped to the centre. Where a view cannot see a pixel, the centre's own shows."""
-
-    def __init__(
-        self, fields: Sequence[LightField], shared: LightField, disparity: np.ndarray
-    ) -> None:
-        self._fields, self._disparity = fields, disparity
-        self._centres = self._warped(shared.reference_view)
-
-    def at(self, view: ViewIndex) -> list[np.ndarray]:
-        hidden = ~visibility(self._disparity, self._fields[0].offset(view))
-        pictures = self._warped(view)
-        for picture, centre in zip(pictures, self._centres, strict=True):
-            picture[hidden] = centre[hidden]
-        return pictures
-
-    def _warped(self, view: ViewIndex) -> list[np.ndarray]:
-        # A softer kernel would blur each view by its own amount, which looks like flicker.
-        return [
-            warp_view(lf.views[view], lf.offset(view), self._disparity, cv2.INTER_LANCZOS4)
-            for lf in self._fields
-        ]
-
-
 def _captions(labels: Sequence[str], height: int, width: int) -> np.ndarray:
     """A dark strip with one label under each picture."""
     size = max(10, min(height, width) // 28)
@@ -108,3 +100,50 @@ def _captions(labels: Sequence[str], height: int, width: int) -> np.ndarray:
         baseline = round(1.35 * size)
         cv2.putText(strip, line, (left, baseline), _FONT, scale, (225, 227, 232), 1, cv2.LINE_AA)
     return np.hstack(strips)
+
+
+def route_views(lf: LightField, route: Route) -> list[ViewIndex]:
+    """The valid views along `route`, as a loop that moves one view at a time where it can."""
+    if route not in _ROUTES:
+        raise InputError(f"the route must be one of {', '.join(_ROUTES)}, not {route!r}")
+    stops = _ROUTES[route](lf)
+    legs = pairwise([*stops, stops[0]])
+    return [view for start, stop in legs for view in _walk(start, stop) if lf.valid[view]]
+
+
+def _walk(start: ViewIndex, stop: ViewIndex) -> list[ViewIndex]:
+    """`start`, and the views on the straight line from it to `stop`."""
+    steps = max(abs(stop[0] - start[0]), abs(stop[1] - start[1]), 1)
+    line = np.floor(np.linspace(start, stop, steps, endpoint=False) + 0.5).astype(int)
+    return [(row, col) for row, col in line.tolist()]
+
+
+def _double_snake(lf: LightField) -> list[ViewIndex]:
+    """Along the rows, then back along the columns, which exposes one-way consistency."""
+    return snake(lf) + snake(lf, back=True)
+
+
+def _spiral(lf: LightField) -> list[ViewIndex]:
+    return spiral(lf) + spiral(lf, back=True)[1:-1]
+
+
+def _circle(lf: LightField) -> list[ViewIndex]:
+    steps = 8 * max(lf.grid)
+    places = (np.add(lf.centre, viewpoint) for viewpoint in orbit(lf, steps))
+    views = [view for view, _ in groupby(lf.nearest_valid(*place) for place in places)]
+    return views[:-1] if len(views) > 1 and views[0] == views[-1] else views
+
+
+def orbit(lf: LightField, steps: int) -> list[tuple[float, float]]:
+    """Viewpoints around the widest ellipse that the valid views hold."""
+    low, high = np.array(viewpoint_limits(lf))
+    (row, col), (tall, wide) = ((high + low) / 2).tolist(), ((high - low) / 2).tolist()
+    angles = (tau * step / steps for step in range(steps))
+    return [(row + tall * sin(angle), col + wide * cos(angle)) for angle in angles]
+
+
+_ROUTES: dict[Route, Callable[[LightField], list[ViewIndex]]] = {
+    "double-snake": _double_snake,
+    "spiral": _spiral,
+    "circle": _circle,
+}

@@ -1,56 +1,27 @@
 """Quilts for Looking Glass displays: a sweep of viewpoints from left to right, as tiles."""
 
-import re
-from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from lfviewer.errors import InputError
-from lfviewer.export import DisplayName
-from lfviewer.export.margins import covered_window
-from lfviewer.export.targets import checked_target
-from lfviewer.focus.autofocus import subject_disparity
+from lfviewer.export import DISPLAYS, DisplayName, quilt_path
+from lfviewer.export.refocused import covered_window_job
+from lfviewer.export.targets import Subject, checked_target
 from lfviewer.focus.camera import Camera
-from lfviewer.focus.renderer import FocusRenderer, disparity_job
 from lfviewer.formats.images import write_image
+from lfviewer.geometry.resampling import resize
 from lfviewer.jobs import Job, Progress, portion
 from lfviewer.lightfield import LightField
+from lfviewer.pipeline import Pipeline
 from lfviewer.pixels import to_integer
 
-QUILT_SUFFIXES = (".png", ".jpg", ".jpeg")
+_SUFFIXES = (".png", ".jpg", ".jpeg")
 _DEPTH_SHARE = 0.3
 
 
-@dataclass(frozen=True)
-class Display:
-    """`aspect` is the screen's width over its height, and `side` that of the square quilt."""
-
-    columns: int
-    rows: int
-    side: int
-    aspect: float
-
-
-DISPLAYS: dict[DisplayName, Display] = {
-    "portrait": Display(8, 6, 3360, 0.75),
-    "go": Display(11, 6, 4092, 0.5625),
-    "landscape": Display(7, 7, 5999, 1.777),
-}
-
-
-def quilt_path(path: str | Path, display: DisplayName = "portrait") -> Path:
-    """`path` with the ending, such as `_qs8x6a0.75`, from which players learn the layout."""
-    if display not in DISPLAYS:
-        raise InputError(f"the display must be one of {', '.join(DISPLAYS)}, not {display!r}")
-    path, layout = Path(path), DISPLAYS[display]
-    stem = re.sub(r"_qs\d+x\d+a[\d.]+$", "", path.stem)
-    return path.parent / f"{stem}_qs{layout.columns}x{layout.rows}a{layout.aspect}{path.suffix}"
-
-
 def quilt_job(
-    lf: LightField,
+    lf: Subject,
     path: str | Path,
     display: DisplayName = "portrait",
     *,
@@ -60,27 +31,26 @@ def quilt_job(
 ) -> Job[Path]:
     """Write `quilt_path(path, display)`. Views are cropped about their middle to fill the screen.
 
-    Disparity `focus` lies on the screen's plane; by default, that of the middle of the picture.
+    Disparity `focus` lies on the screen's plane: by default a pipeline's focus, or that of the
+    middle of a bare light field.
     """
-    path = checked_target(quilt_path(path, display), QUILT_SUFFIXES, overwrite, lf)
+    pipeline = Pipeline.of(lf, disparity)
+    path = checked_target(quilt_path(path, display), _SUFFIXES, overwrite, pipeline)
     layout = DISPLAYS[display]
-    sweep = _sweep(lf, layout.columns * layout.rows)
-    disparity = yield from portion(disparity_job(lf, disparity), 0, _DEPTH_SHARE)
-    focus = subject_disparity(disparity) if focus is None else focus
-    window = covered_window(lf, focus, [(0, across) for across in sweep])
-    renderer = FocusRenderer(lf)
-    renderer.set_disparity(disparity)
+    sweep = [(0.0, across) for across in _sweep(pipeline.outline, layout.columns * layout.rows)]
+    depth = yield from portion(pipeline.disparity_job(), 0, _DEPTH_SHARE)
+    if focus is None:
+        focus = pipeline.camera.focus if isinstance(lf, Pipeline) else depth.subject()
+    cameras = [Camera(focus, "all-views", viewpoint=at, all_in_focus=True) for at in sweep]
+    render = yield from portion(pipeline.camera_job(cameras), _DEPTH_SHARE, _DEPTH_SHARE)
+    window = yield from covered_window_job(pipeline, focus, sweep)
     height, width = layout.side // layout.rows, layout.side // layout.columns
     tiles = np.empty((layout.rows, height, layout.columns, width, 3), np.uint8)
-    for number, across in enumerate(sweep):
+    for number, camera in enumerate(cameras):
         yield Progress("Rendering views", _DEPTH_SHARE + (1 - _DEPTH_SHARE) * number / len(sweep))
-        camera = Camera(focus, "all-views", viewpoint=(0, across), all_in_focus=True)
-        picture = _cropped(to_integer(renderer.render(camera).image[window]), layout.aspect)
-        method = cv2.INTER_AREA if len(picture) > height else cv2.INTER_CUBIC
+        picture = _cropped(to_integer(render(camera).image[window]), layout.aspect)
         from_bottom, column = divmod(number, layout.columns)
-        tiles[-1 - from_bottom, :, column] = cv2.resize(
-            picture, (width, height), None, 0, 0, method
-        )
+        tiles[-1 - from_bottom, :, column] = resize(picture, (height, width))
     write_image(path, tiles.reshape(layout.side, layout.side, 3), overwrite)
     return path
 

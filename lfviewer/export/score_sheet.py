@@ -1,4 +1,4 @@
-"""The thesis's checks of an edited light field, as one picture."""
+"""The checks of an edited light field, as one picture."""
 
 import cv2
 import numpy as np

@@ -1,29 +1,37 @@
-"""Checking an output's name before any work is done."""
+"""What every export begins with, and the one that needs no more: the light field itself."""
 
 from collections.abc import Collection
 from pathlib import Path
 
+from lfviewer import formats
 from lfviewer.errors import FileError
-from lfviewer.formats import protect_source
+from lfviewer.jobs import Job, portion
 from lfviewer.lightfield import LightField
 from lfviewer.outputs import check_output
+from lfviewer.pipeline import Pipeline
+
+Subject = LightField | Pipeline
+"""What is exported: a bare light field, or what a project shows."""
 
 
-def check_file(path: Path, suffixes: Collection[str], overwrite: bool, *sources: Path) -> None:
+def checked_target(
+    path: str | Path, suffixes: Collection[str], overwrite: bool, *pipelines: Pipeline
+) -> Path:
     """Refuse a file that lacks one of `suffixes`, may not be written, or belongs to a source."""
+    path = Path(path).expanduser()
     if path.suffix.lower() not in suffixes:
         raise FileError(path, f"the name must end in one of {', '.join(suffixes)}")
     if path.is_dir():
         raise FileError(path, "is a folder, not a file")
-    for source in sources:
-        protect_source(path, source)
+    for origin in filter(None, (pipeline.loaded.origin for pipeline in pipelines)):
+        formats.protect_source(path, origin.path)
     check_output(path, overwrite=overwrite)
-
-
-def checked_target(
-    path: str | Path, suffixes: Collection[str], overwrite: bool, *fields: LightField
-) -> Path:
-    """`path`, once `check_file` has passed it for an export of `fields`."""
-    path = Path(path).expanduser()
-    check_file(path, suffixes, overwrite, *(lf.origin.path for lf in fields if lf.origin))
     return path
+
+
+def light_field_job(lf: Subject, path: str | Path, *, overwrite: bool = False) -> Job[Path]:
+    pipeline = Pipeline.of(lf)
+    formats.check_destination(pipeline.outline, path, overwrite)
+    edited = yield from portion(pipeline.light_field_job(), 0, 0.6)
+    yield from portion(formats.save_job(edited, path, overwrite), 0.6, 1)
+    return Path(path)

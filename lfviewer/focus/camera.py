@@ -1,10 +1,9 @@
 """The virtual camera's controls."""
 
 from dataclasses import dataclass
-from math import isfinite
 from typing import Literal, get_args
 
-from lfviewer.errors import InputError
+from lfviewer.errors import InputError, check_range
 
 Engine = Literal["refocusnet", "all-views"]
 ENGINE_NAMES: dict[Engine, str] = {"refocusnet": "RefocusNet", "all-views": "All views"}
@@ -39,16 +38,16 @@ class Camera:
             raise InputError(f"engine must be {' or '.join(get_args(Engine))}, not {self.engine!r}")
         if self.blades not in (0, *range(3, MAX_BLADES + 1)):
             raise InputError(f"blades must be 0 (round) or 3 to {MAX_BLADES}, not {self.blades}")
-        _check("focus", self.focus, -MAX_DISPARITY, MAX_DISPARITY)
-        _check("aperture", self.aperture, 0, 1)
-        _check("depth of field", self.depth_of_field, 0, MAX_DISPARITY)
+        check_range("focus", self.focus, -MAX_DISPARITY, MAX_DISPARITY)
+        check_range("aperture", self.aperture, 0, 1)
+        check_range("depth of field", self.depth_of_field, 0, MAX_DISPARITY)
         object.__setattr__(self, "focus", float(self.focus))
         for name in ("viewpoint", "tilt"):
             pair = tuple(getattr(self, name))
             if len(pair) != 2:
                 raise InputError(f"{name} must be a (vertical, horizontal) pair, not {pair}")
             for value in pair:
-                _check(name, value, -MAX_DISPARITY, MAX_DISPARITY)
+                check_range(name, value, -MAX_DISPARITY, MAX_DISPARITY)
             object.__setattr__(self, name, (float(pair[0]), float(pair[1])))
 
     @property
@@ -65,8 +64,3 @@ class Camera:
         }
         control = next((name for name, used in beyond_the_network.items() if used), None)
         return f"RefocusNet cannot render {control}" if control else ""
-
-
-def _check(name: str, value: float, lowest: float, highest: float) -> None:
-    if not (isfinite(value) and lowest <= value <= highest):
-        raise InputError(f"{name} must lie between {lowest:g} and {highest:g}, not {value}")

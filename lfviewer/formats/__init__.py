@@ -4,6 +4,7 @@ from lfviewer.formats.depth_maps import (
     StoredDisparity,
     fit_disparity,
     is_depth_file,
+    photo_errors,
     read_disparity,
     scale_to,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "is_depth_file",
     "load",
     "load_job",
+    "photo_errors",
     "protect_source",
     "read_disparity",
     "reoriented",

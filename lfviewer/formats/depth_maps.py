@@ -109,7 +109,7 @@ def fit_disparity(
         handicaps += [1 / _CLEARLY_BETTER] * (len(readings) - len(handicaps))
     best = readings[0]
     if has_scale and len(readings) > 1:
-        best = readings[np.argmin(_photo_errors(readings, lf) * handicaps)]
+        best = readings[np.argmin(photo_errors(readings, lf) * handicaps)]
     if np.isnan(best).all():
         raise InputError(f"{misfit}: at their size all its pixels are holes")
     return np.pad(_filled(best), _borders(best.shape, lf.view_shape), "edge")
@@ -223,7 +223,7 @@ def _borders(cropped: tuple[int, ...], shape: tuple[int, int]) -> list[tuple[int
     return [(int(border), int(border)) for border in np.subtract(shape, cropped) // 2]
 
 
-def _photo_errors(readings: list[np.ndarray], lf: LightField) -> np.ndarray:
+def photo_errors(readings: list[np.ndarray], lf: LightField) -> np.ndarray:
     """How much the outer views differ once each map aligns them, where all the maps are known."""
     maps = [np.pad(m, _borders(m.shape, lf.view_shape), constant_values=np.nan) for m in readings]
     known = np.isfinite(maps).all(axis=0)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from lfviewer.errors import InputError
 from lfviewer.formats.grid_layout import rearrange
 from lfviewer.formats.occlusion import occlusion_votes
 from lfviewer.formats.thumbnails import normalised_thumbnail, reduction
@@ -69,15 +68,13 @@ def turn_in_place(lf: LightField, orientation: Orientation) -> LightField:
     return replace(lf, views=views, valid=turn_grid(lf.valid, orientation).copy())
 
 
-def reoriented(lf: LightField, orientation: Orientation) -> LightField:
-    """What `load` would give with `orientation`, copied from a field that it has loaded."""
-    if lf.origin is None:
-        raise InputError("only a light field that was loaded has a stored order to turn from")
-    current = lf.origin.orientation
-    if orientation == current:
+def reoriented(lf: LightField, orientation: Orientation | None) -> LightField:
+    """What `load` would give with `orientation`, in the memory of a field that it has loaded."""
+    if lf.origin is None or orientation is None or orientation == lf.origin.orientation:
         return lf
+    current = lf.origin.orientation
     undo = _swapped(replace(current, swap_axes=False)) if current.swap_axes else current
-    views, valid = (turn_grid(turn_grid(a, undo), orientation).copy() for a in (lf.views, lf.valid))
+    views, valid = (turn_grid(turn_grid(a, undo), orientation) for a in (lf.views, lf.valid))
     origin = replace(lf.origin, orientation=orientation, orientation_reason=CHOSEN)
     return replace(lf, views=views, valid=valid, origin=origin)
 

@@ -61,7 +61,7 @@ def check_destination(lf: LightField, path: str | Path, overwrite: bool = False)
     # What a killed save left behind, or moved aside, would mislead the checks.
     remove_abandoned_drafts(path.resolve().parent)
     remove_abandoned_drafts(path)
-    if suffix not in _WRITERS and _FILE_ENDING.fullmatch(suffix) and not path.is_dir():
+    if suffix not in _WRITERS and names_a_file(path) and not path.is_dir():
         raise FileError(
             path, f"a light field is saved as a folder, or as .png, .mat or .npz, not as {suffix}"
         )
@@ -74,6 +74,11 @@ def check_destination(lf: LightField, path: str | Path, overwrite: bool = False)
     if suffix not in _WRITERS:
         _check_folder(lf, path)
     check_output(path, overwrite=overwrite)
+
+
+def names_a_file(path: Path) -> bool:
+    """Whether a name ends as a file's does, so that no one would expect a folder."""
+    return bool(_FILE_ENDING.fullmatch(path.suffix.lower()))
 
 
 def protect_source(output: Path, source: Path) -> None:

@@ -8,10 +8,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from lfviewer.errors import InputError
-from lfviewer.geometry.warping import Offset, warp_view
+from lfviewer.errors import InputError, check_range
+from lfviewer.geometry.warping import Offset, displacement, warp_view
 
 _OUTLIER_PERCENT = 0.1
+_SPOT_RADIUS = 2
+_RAY_STEPS = 128
 _MEMO_BYTES = 2**27
 
 
@@ -35,6 +37,33 @@ class DepthMap:
     @cached_property
     def span(self) -> tuple[float, float]:
         return disparity_span(self.disparity)
+
+    def subject(self, at: tuple[int, int] | None = None) -> float:
+        """The disparity around the pixel (x, y), or else in the middle third of the picture."""
+        height, width = self.disparity.shape
+        x, y = at or (width // 2, height // 2)
+        wide, tall = (_SPOT_RADIUS, _SPOT_RADIUS) if at else (width // 6, height // 6)
+        spot = self.disparity[max(y - tall, 0) : y + tall + 1, max(x - wide, 0) : x + wide + 1]
+        # Never the mean of two surfaces, at which neither would be sharp.
+        return float(np.quantile(spot, 0.5, method="higher"))
+
+    def along_ray(
+        self, pixel: tuple[int, int], offset: Offset, span: tuple[float, float], pivot: float = 0.0
+    ) -> float:
+        """The disparity at (x, y) of the view at `offset`, without making that view's whole map.
+
+        The view may be shifted to hold disparity `pivot` still. The pixel's ray is followed
+        through `span`, from near to far, until it meets a surface.
+        """
+        (x, y), (height, width) = pixel, self.disparity.shape
+        if not any(offset):
+            return float(self.disparity[y, x])
+        along = np.linspace(span[1], span[0], _RAY_STEPS)
+        dy, dx = displacement(along - pivot, offset)
+        rows, cols = np.rint([y - dy, x - dx]).astype(int)
+        found = self.disparity[rows.clip(0, height - 1), cols.clip(0, width - 1)]
+        met = abs(found - along) <= max(along[0] - along[1], 0.5 / np.hypot(*offset))
+        return float(found[met.argmax()] if met.any() else found.min())
 
     def seen_from(self, offset: Offset) -> np.ndarray:
         """The disparity map of the view at `offset`."""
@@ -74,8 +103,7 @@ class DepthRange:
     def __post_init__(self) -> None:
         if not -math.inf < self.far <= self.near < math.inf:
             raise InputError(f"a depth range runs from far to near, not {self.far} to {self.near}")
-        if not 0 <= self.softness <= 100:
-            raise InputError(f"softness must be from 0 to 100, not {self.softness}")
+        check_range("softness", self.softness, 0, 100)
 
     def weights(self, disparity: np.ndarray) -> np.ndarray:
         """float32 in 0..1: how far each pixel of a disparity map is selected."""

@@ -1,5 +1,7 @@
 """Shifting, turning and resizing pictures (height, width, 3) and maps (height, width)."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -46,6 +48,24 @@ def rescale(picture: np.ndarray, scale: float) -> np.ndarray:
     return cv2.resize(picture, None, fx=scale, fy=scale, interpolation=interpolation)
 
 
+def warp_affine(
+    picture: np.ndarray, matrix: np.ndarray, shape: Sequence[int], outside: float | None = None
+) -> np.ndarray:
+    """`matrix` takes each (y, x, 1) of the result to its place in `picture`.
+
+    Beyond the picture its edges repeat, unless a value for the `outside` is given.
+    """
+    nearest = picture.ndim == 2 or np.allclose(matrix, matrix.round(), 0, 1e-6)
+    return cv2.warpAffine(
+        picture,
+        matrix[[1, 0]][:, [1, 0, 2]].astype(np.float64),
+        (shape[1], shape[0]),
+        flags=(cv2.INTER_NEAREST if nearest else cv2.INTER_CUBIC) | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
+        borderValue=outside or 0,
+    )
+
+
 def _nearest_indices(length: int, scale: float) -> np.ndarray:
     return np.minimum((np.arange(round(length * scale)) + 0.5) / scale, length - 1).astype(int)
 
@@ -54,10 +74,4 @@ def _padded_window(picture: np.ndarray, corner: np.ndarray, size: np.ndarray) ->
     start, stop = corner.astype(int), (corner + size).astype(int)
     if start.min() >= 0 and (stop <= picture.shape[:2]).all():
         return picture[start[0] : stop[0], start[1] : stop[1]]
-    return cv2.warpAffine(
-        picture,
-        np.array([[1, 0, start[1]], [0, 1, start[0]]], np.float64),
-        (int(size[1]), int(size[0])),
-        flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    return warp_affine(picture, np.column_stack([np.eye(2), start]), size.astype(int).tolist())

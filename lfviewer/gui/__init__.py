@@ -1,7 +1,7 @@
 """The window, and the only importer of Qt.
 
-Data goes round one loop. Widgets write the user's wishes into the `State`; controllers watch it,
-have the work done on other threads, and write the results back; widgets watch it and repaint.
+Widgets change the document and the `State`; controllers watch both, have the pipeline do the work
+on other threads, and write the results back; widgets watch those and repaint.
 """
 
 from pathlib import Path

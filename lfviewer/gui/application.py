@@ -9,8 +9,8 @@ import numpy as np
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
-from lfviewer.gui.model import engines
-from lfviewer.gui.model.notices import failure_notice
+from lfviewer.gui.model import lazy_modules
+from lfviewer.gui.model.work import failure_notice
 from lfviewer.gui.theme import apply_theme
 from lfviewer.gui.window import MainWindow
 
@@ -34,13 +34,13 @@ def run_application(path: Path | None, sample: bool) -> int:
 
     def show_fault(_: type, error: BaseException, traceback: TracebackType | None) -> None:
         sys.__excepthook__(type(error), error, traceback)
-        window.state.notify(failure_notice("The window", error))
+        window.state.notice.set(failure_notice("The window", error))
 
     sys.excepthook = show_fault
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would sit on Ctrl+C
     window.show()
     begin_work(window, path, sample)
-    window.crew.opening.offer_recovery()
+    window.controllers.opening.offer_recovery()
     return application.exec()
 
 
@@ -48,9 +48,10 @@ def begin_work(window: MainWindow, path: Path | None, sample: bool = False) -> N
     """Call it once the window is up. Slow imports overlap with reading, or with the welcome."""
     if path or sample:
         # Laying the panels out takes three times as long once workers compete for the interpreter.
-        window.state.change(arriving=np.zeros((1, 1, 3), np.uint8))
+        window.state.work.arriving.set(np.zeros((1, 1, 3), np.uint8))
         QApplication.processEvents()
-        window.crew.opening.open(path)
+        window.controllers.opening.open(path)
     # While torch links, nothing else can load a library, and a first opening needs several.
-    names = engines.USED_BY_GUI_THREAD + (() if path or sample else ("network", "depth"))
-    window.crew.tasks.start("", lambda: engines.warm_up_job(names))
+    window.controllers.tasks.call(lazy_modules.load_kernels)
+    if not (path or sample):
+        window.controllers.tasks.call(lazy_modules.load_networks)

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QWidget
 
-from lfviewer.gui.commands import Commands
-from lfviewer.gui.commands.file import FileCommands
-from lfviewer.gui.model.exports import GROUPS
+from lfviewer.gui.commands import Commands, FileCommands
 from lfviewer.gui.model.state import State
 from lfviewer.gui.widgets.basics import literal, row, tool_button
 
@@ -50,7 +49,7 @@ def fill_menu_bar(
     )
     _fill(
         bar.addMenu("&Style"),
-        [style.start, style.pause, style.stop],
+        [style.start, style.start_instead, style.resume, style.pause, style.stop],
         [style.choose_painting, style.choose_network, style.train, style.choose_vgg_file],
         [style.measure, style.remove],
     )
@@ -85,9 +84,11 @@ def _fill_file_menu(
 ) -> None:
     _fill(menu, [do.open_folder, do.open_file, do.open_sample])
     recent = menu.addMenu("Open Recent")
-    state.follow(lambda: _list_recent(recent, state.recent_files, open_path), "recent_files")
-    _fill(menu, [do.save, do.save_as])
-    groups = ([do.exports[export.title] for export in group] for group in GROUPS.values())
+    state.preferences.recent_files.follow(lambda paths: _list_recent(recent, paths, open_path))
+    _fill(menu, [do.load_depth, do.use_truth, do.use_estimate], [do.save, do.save_as])
+    groups = [
+        [do.exports[one] for one in part] for _, part in groupby(do.exports, lambda e: e.group)
+    ]
     _fill(menu.addMenu("Export"), *groups)
     _fill(menu, [do.quit])
 

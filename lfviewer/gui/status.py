@@ -1,12 +1,32 @@
-"""The status bar: what lies under the crosshair, how the frame was made, and what is running."""
+"""Where the window speaks: the status bar, and the notices that float over the picture."""
 
 import numpy as np
-from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QFrame,
+    QGridLayout,
+    QLabel,
+    QPlainTextEdit,
+    QProgressBar,
+    QSizePolicy,
+    QStatusBar,
+    QWidget,
+)
 
 from lfviewer.focus.camera import ENGINE_NAMES
+from lfviewer.gui.model.observable import follow, watch
 from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.tasks import Task, Tasks
-from lfviewer.gui.widgets.basics import icon_button, label, literal_tip, row, throttled
+from lfviewer.gui.theme import ICON_SIZE, icon
+from lfviewer.gui.widgets.basics import (
+    button,
+    icon_button,
+    label,
+    literal_tip,
+    one_shot,
+    row,
+    throttled,
+)
 
 _SEPARATOR = "   ·   "
 
@@ -27,12 +47,18 @@ class StatusBar(QStatusBar):
         self.addWidget(self.readout, 1)
         self.addPermanentWidget(self._progress)
         self._progress.hide()
-        state.watch(throttled(self, 30, self._show_readout), "picture", "pointer", "pin", "depth")
+        watch(
+            throttled(self, 30, self._show_readout),
+            state.canvas.picture,
+            state.canvas.pointer,
+            state.canvas.pin,
+            state.work.depth,
+        )
         tasks.changed.connect(throttled(self, 60, self._show_activity))
 
     def _show_readout(self) -> None:
         state = self._state
-        parts = [*_describe_place(state), *_describe_frame(state)] if state.is_open else []
+        parts = [*_describe_place(state), *_describe_frame(state)] if state.work.is_open else []
         self.readout.setText(_SEPARATOR.join(parts))
 
     def _titled(self) -> list[Task]:
@@ -54,17 +80,87 @@ class StatusBar(QStatusBar):
 
 
 def _describe_place(state: State) -> list[str]:
-    parts = ["view {}, {}".format(*state.nearest_view), "pixel {}, {}".format(*state.crosshair)]
-    disparity = state.disparity_at(state.crosshair)
+    parts = [
+        "view {}, {}".format(*state.canvas.nearest_view),
+        "pixel {}, {}".format(*state.canvas.crosshair),
+    ]
+    disparity = state.canvas.disparity_at(state.canvas.crosshair)
     if disparity is not None:
         parts.append(f"disparity {disparity:.2f}")
-        if state.edited.calibration:
-            parts.append(f"{state.edited.calibration.metres(np.array([disparity]))[0]:.2f} m")
+        if calibration := state.work.shown().calibration:
+            parts.append(f"{calibration.metres(np.array([disparity]))[0]:.2f} m")
     return parts
 
 
 def _describe_frame(state: State) -> list[str]:
-    frame = state.frame
-    if frame is None or state.mode is not Mode.REFOCUS:
+    frame = state.canvas.frame()
+    if frame is None or state.canvas.mode() is not Mode.REFOCUS:
         return []
     return [f"{ENGINE_NAMES[frame.engine]} {frame.milliseconds:.0f} ms on {frame.device.upper()}"]
+
+
+_WIDEST = 620
+_MARGIN = 14
+_TOP = 84
+_GOOD_NEWS_MS = 7000
+
+
+class NoticeBar(QFrame):
+    """Floats over `parent`. Good news fades; a failure stays until it is dismissed."""
+
+    def __init__(self, state: State, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._state = state
+        self.setObjectName("notice")
+        self._symbol, self.text = QLabel(), label(wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.details = QPlainTextEdit(readOnly=True)
+        self.more = button("Details", "Show the traceback, for a bug report", self._toggle_details)
+        self.remedy = button("", "", self._apply_remedy)
+        self._expiry = one_shot(self, _GOOD_NEWS_MS, self._dismiss)
+
+        layout = QGridLayout(self)
+        layout.setContentsMargins(12, 7, 7, 7)
+        layout.setHorizontalSpacing(10)
+        close = icon_button("close", "Dismiss", self._dismiss)
+        for column, widget in enumerate((self._symbol, self.text, self.more, self.remedy, close)):
+            layout.addWidget(widget, 0, column)
+        layout.addWidget(self.details, 1, 0, 1, 5)
+        layout.setColumnStretch(1, 1)
+        follow(self._show_notice, state.notice)
+
+    def float_in_place(self) -> None:
+        room = self.parentWidget().width()  # type: ignore[union-attr]
+        width = min(_WIDEST, room - 2 * _MARGIN)
+        self.setGeometry((room - width) // 2, _TOP, width, self.heightForWidth(width))
+        self.raise_()
+
+    def _show_notice(self) -> None:
+        notice = self._state.notice()
+        self._expiry.stop()
+        self.setVisible(notice is not None)
+        if notice is None:
+            return
+        self._symbol.setPixmap(icon("warning" if notice.is_failure else "info").pixmap(ICON_SIZE))
+        self.text.setText(notice.text)
+        self.details.setPlainText(notice.details)
+        self.details.hide()
+        self.more.setVisible(bool(notice.details))
+        self.remedy.setVisible(bool(notice.remedy))
+        self.remedy.setText(notice.remedy[0] if notice.remedy else "")
+        self.float_in_place()
+        if not notice.is_failure:
+            self._expiry.start()
+
+    def _toggle_details(self) -> None:
+        self.details.setVisible(self.details.isHidden())
+        self.float_in_place()
+
+    def _apply_remedy(self) -> None:
+        notice = self._state.notice()
+        self._dismiss()
+        if notice and notice.remedy:
+            notice.remedy[1]()
+
+    def _dismiss(self) -> None:
+        self._state.notice.set(None)

@@ -1,4 +1,4 @@
-"""Jobs on threads of their own, which pause and cancel between two progress records."""
+"""Work on other threads: jobs that pause and cancel, and requests of which the newest wins."""
 
 import os
 import sys
@@ -8,9 +8,78 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
-from lfviewer.gui.model.fallback import CPU_NOTICE, MovedToCpu
-from lfviewer.gui.model.notices import Notice, failure_notice
-from lfviewer.jobs import Job, Progress, finish
+from lfviewer.gui.model import lazy_modules
+from lfviewer.gui.model.work import Notice, failure_notice
+from lfviewer.jobs import Job, Progress, Remark, finish
+
+
+class Latest(QThread):
+    """Holds one waiting request, which each newer one replaces.
+
+    A request that has begun is finished and delivered, or a long drag would never show a frame.
+    """
+
+    delivered = Signal(object)
+    failed = Signal(object)
+    _done = Signal(int, object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._waiting: tuple[int, Callable[[], Any]] | None = None
+        self._wake = threading.Condition()
+        self._stopping = False
+        self._newest = self._answered = 0
+        self._done.connect(self._relay)
+        self.start()
+
+    @property
+    def busy(self) -> bool:
+        return self._answered < self._newest
+
+    def submit(self, work: Callable[[], Any]) -> None:
+        """`work` runs on the thread, so it must hold its inputs and not read the state."""
+        with self._wake:
+            self._newest += 1
+            self._waiting = self._newest, work
+            self._wake.notify()
+
+    def discard(self) -> None:
+        """Deliver nothing that has been asked for so far."""
+        with self._wake:
+            self._waiting = None
+            self._answered = self._newest
+
+    def shut_down(self) -> None:
+        self.discard()
+        with self._wake:
+            self._stopping = True
+            self._wake.notify()
+        self.wait()
+
+    def run(self) -> None:
+        while self._serve_next():
+            pass
+
+    def _serve_next(self) -> bool:
+        with self._wake:
+            self._wake.wait_for(lambda: self._waiting or self._stopping)
+            if self._stopping or not self._waiting:
+                return False
+            (number, work), self._waiting = self._waiting, None
+        try:
+            self._done.emit(number, work(), None)
+        except Exception as error:
+            self._done.emit(number, None, error)
+        return True
+
+    def _relay(self, number: int, result: Any, error: Exception | None) -> None:
+        if number > self._answered:
+            self._answered = number
+            if error:
+                self.failed.emit(error)
+            else:
+                self.delivered.emit(result)
+
 
 _NICENESS = 6
 
@@ -34,7 +103,7 @@ class Task(QThread):
         super().__init__(parent)
         self.title = title
         self.progress = Progress("", 0.0)
-        self.cancelled = self.has_long_steps = False
+        self.cancelled = self.has_long_steps = self.uses_networks = False
         self._make_job = make_job
         self._outcome: tuple[Any, Exception | None] = (None, None)
         self._reasons_to_wait: set[str] = set()
@@ -59,6 +128,8 @@ class Task(QThread):
         if self.has_long_steps and sys.platform == "linux":
             os.nice(_NICENESS)
         try:
+            if self.uses_networks:
+                lazy_modules.load_networks()
             self._outcome = finish(self._make_job(), self._checkpoint), None
         except _CancelledError:
             pass
@@ -98,6 +169,7 @@ class Tasks(QObject):
     def __init__(self, notify: Callable[[Notice], object], parent: QObject) -> None:
         super().__init__(parent)
         self.running: list[Task] = []
+        self._workers: list[Latest] = []
         self._notify = notify
         self._giving_way = self._is_shut_down = False
 
@@ -108,11 +180,12 @@ class Tasks(QObject):
         succeeded: Callable[[Any], object] = lambda result: None,
         failed: Callable[[Exception], object] | None = None,
         *,
+        uses_networks: bool = False,
         has_long_steps: bool = False,
     ) -> Task:
         """`make_job` is called on the new thread. The status bar shows tasks that have a title."""
         task = Task(title, make_job, self)
-        task.has_long_steps = has_long_steps
+        task.uses_networks, task.has_long_steps = uses_networks, has_long_steps
         task.succeeded.connect(succeeded)
         task.failed.connect(failed or (lambda error: self._notify(failure_notice(title, error))))
         task.progressed.connect(self._note_progress)
@@ -134,6 +207,17 @@ class Tasks(QObject):
             return work()
 
         self.start("", job, succeeded)
+
+    def latest(self, activity: str, delivered: Callable[[Any], object]) -> Latest:
+        worker = Latest(self)
+        worker.delivered.connect(delivered)
+        worker.failed.connect(lambda error: self._notify(failure_notice(activity, error)))
+        self._workers.append(worker)
+        return worker
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.running) or any(worker.busy for worker in self._workers)
 
     def give_way(self, giving_way: bool) -> None:
         """Leave the processor to the picture while the user drags something."""
@@ -158,10 +242,12 @@ class Tasks(QObject):
         self.cancel(*self.running)
         for task in self.running:
             task.wait()
+        for worker in self._workers:
+            worker.shut_down()
 
     def _note_progress(self, progress: Progress) -> None:
-        if isinstance(progress, MovedToCpu):
-            self._notify(CPU_NOTICE)
+        if isinstance(progress, Remark):
+            self._notify(Notice(progress.stage))
         self.changed.emit()
 
     def _forget_sender(self) -> None:

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lfviewer.gui.commands.file import FileCommands
-from lfviewer.gui.painting import smooth_painter
+from lfviewer.gui.commands import FileCommands
+from lfviewer.gui.drawing import smooth_painter
 from lfviewer.gui.theme import icon
 from lfviewer.gui.widgets.basics import action_button, button, label, literal, row
 from lfviewer.locations import resource

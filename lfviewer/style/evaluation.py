@@ -1,15 +1,14 @@
-"""The thesis's three checks of an edited light field, in numbers."""
+"""The three checks of an edited light field that Egan (2020) makes, in numbers."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
-from lfviewer.depth.estimate import depth_job
 from lfviewer.errors import InputError
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.jobs import Job, portion
 from lfviewer.lightfield import LightField
+from lfviewer.pipeline import Device, Pipeline
 from lfviewer.scores import (
     BAD_DISPARITY,
     Consistency,
@@ -54,27 +53,30 @@ class Evaluation:
 
 
 def evaluate_job(
-    original: LightField,
-    edited: LightField,
+    original: LightField | Pipeline,
+    edited: LightField | Pipeline,
     disparity: np.ndarray | None = None,
-    device: torch.device | str | None = None,
+    device: Device = None,
 ) -> Job[Evaluation]:
-    """`disparity` is the original's estimate, if it is at hand. Ground truth goes before it."""
-    if original.views.shape != edited.views.shape:
-        raise InputError(f"{original} and {edited} differ in size, so they cannot be compared")
-    if disparity is None:
-        disparity = (yield from portion(depth_job(original, device=device), 0, 0.2)).disparity
-    edited_depth = (yield from portion(depth_job(edited, device=device), 0.2, 0.4)).disparity
-    truth = original.ground_truth
-    geometry = DepthMap(
-        disparity if truth is None else np.where(np.isfinite(truth), truth, disparity)
-    )
+    """`disparity` stands in for the original's estimate. Ground truth goes before either."""
+    pipeline = Pipeline.of(original, disparity, device)
+    before = yield from portion(pipeline.light_field_job(), 0, 0)
+    after = yield from portion(Pipeline.of(edited, device=device).light_field_job(), 0, 0)
+    if before.views.shape != after.views.shape:
+        raise InputError(f"{before} and {after} differ in size, so they cannot be compared")
+    depth = yield from portion(pipeline.disparity_job(), 0, 0.2)
+    # A new pipeline, since the point is what the edited pixels themselves show.
+    fresh = yield from portion(Pipeline(after, device=device).disparity_job(), 0.2, 0.4)
+    truth = before.ground_truth
+    geometry = depth
+    if truth is not None:
+        geometry = DepthMap(np.where(np.isfinite(truth), truth, depth.disparity))
     return Evaluation(
-        original=(yield from portion(consistency_job(original, geometry), 0.4, 0.7)),
-        edited=(yield from portion(consistency_job(edited, geometry), 0.7, 1)),
-        hidden=hidden_scores(edited, geometry),
-        original_depth=disparity,
-        edited_depth=edited_depth,
-        depth_change=depth_scores(edited_depth, disparity),
-        depth_error=None if truth is None else depth_scores(edited_depth, truth),
+        original=(yield from portion(consistency_job(before, geometry), 0.4, 0.7)),
+        edited=(yield from portion(consistency_job(after, geometry), 0.7, 1)),
+        hidden=hidden_scores(after, geometry),
+        original_depth=depth.disparity,
+        edited_depth=fresh.disparity,
+        depth_change=depth_scores(fresh.disparity, depth.disparity),
+        depth_error=None if truth is None else depth_scores(fresh.disparity, truth),
     )

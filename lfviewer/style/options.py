@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from lfviewer.errors import InputError
+from lfviewer.errors import InputError, check_range
 
 Method = Literal["centre-out", "centre-out-full", "independent", "snake", "spiral", "network"]
 Quality = Literal["draft", "standard", "best"]
@@ -56,12 +56,12 @@ class StyleOptions:
         _check_choice("method", self.method, tuple(METHODS))
         _check_choice("quality", self.quality, QUALITIES)
         _check_choice("vgg", self.vgg, VGGS)
-        _check_range("strength", self.strength, *STRENGTH_RANGE)
-        _check_range("stroke size", self.stroke_size, *STROKE_SIZE_RANGE)
-        _check_range("seed", self.seed, 0, 2**32 - 1)
-        _check_range("passes", self.passes, 1, 100)
+        check_range("strength", self.strength, *STRENGTH_RANGE)
+        check_range("stroke size", self.stroke_size, *STROKE_SIZE_RANGE)
+        check_range("seed", self.seed, 0, 2**32 - 1)
+        check_range("passes", self.passes, 1, 100)
         if self.evaluations is not None:
-            _check_range("evaluations", self.evaluations, 1, 100_000)
+            check_range("evaluations", self.evaluations, 1, 100_000)
         if self.depth_range is not None:
             if len(self.depth_range) != 2 or not self.depth_range[0] <= self.depth_range[1]:
                 raise InputError(f"depth range must be (far, near), not {self.depth_range}")
@@ -71,8 +71,3 @@ class StyleOptions:
 def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-
-
-def _check_range(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise InputError(f"{name} must lie between {low} and {high}, not {value}")

@@ -1,6 +1,7 @@
 import pytest
 
-from lfviewer.bench import allviews, figures
+from lfviewer import save
+from lfviewer.bench import allviews, editing, figures, opening
 from lfviewer.bench.figures import Figure, seconds
 from lfviewer.bench.report import report
 from tests.synthetic import card_scene
@@ -26,8 +27,17 @@ def test_the_time_is_the_median_of_the_runs_after_the_first(monkeypatch):
 
 
 @pytest.mark.parametrize("grid", [(2, 2), (1, 5), (9, 9)])
-def test_the_all_views_section_runs_on_any_grid(monkeypatch, grid):
+def test_the_all_views_section_runs_on_any_grid(monkeypatch, tmp_path, grid):
     monkeypatch.setattr(allviews, "_BUDGET", 0)
-    lines = list(report(card_scene(grid, (32, 40)), ["all-views"], "cpu"))
+    save(card_scene(grid, (32, 40)), tmp_path / "scene")
+    lines = list(report(tmp_path / "scene", ["all-views"], "cpu"))
     assert "than a cv2.warpAffine loop" in lines[3]
     assert float(lines[4].split()[-2]) > 80
+
+
+def test_the_opening_and_editing_sections_run(monkeypatch):
+    for section in (opening, editing):
+        monkeypatch.setattr(section, "seconds", lambda work, budget: seconds(work, 0, False))
+        measured = list(section.measure(card_scene((3, 3), (32, 40)), "cpu"))
+        assert measured[0].baseline > 0
+        assert all(figure.value > 0 for figure in measured)

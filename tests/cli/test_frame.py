@@ -2,12 +2,15 @@ import io
 import subprocess
 import sys
 
+import cv2
 import pytest
 
 import lfviewer.formats
 from lfviewer.cli import main
 from lfviewer.cli.common import run
 from lfviewer.jobs import Progress
+
+NO_MEMORY = "there is not enough memory for this job"
 
 
 def test_help_loads_no_heavy_library():
@@ -55,7 +58,9 @@ def test_a_slip_of_the_finger_opens_no_window(opened, capsys, line, status, mess
     ("failure", "status", "message"),
     [
         (KeyboardInterrupt(), 130, "interrupted"),
-        (MemoryError(), 1, "there is not enough memory for this job"),
+        (MemoryError(), 1, NO_MEMORY),
+        (RuntimeError("DefaultCPUAllocator: can't allocate"), 1, NO_MEMORY),
+        (cv2.error("OpenCV: (-4:Insufficient memory) Failed to allocate"), 1, NO_MEMORY),
         (PermissionError(13, "Permission denied", "a.png"), 1, "a.png: Permission denied"),
     ],
 )

@@ -27,6 +27,14 @@ def blocks(page, language):
     return "".join(found)
 
 
+def parse(line):
+    """The values of a command line's options, without running it."""
+    command, words = typer.main.get_group(app), shlex.split(line)[1:]
+    while hasattr(command, "commands"):
+        command = command.commands[words.pop(0)]
+    return command.make_context("lfviewer", words).params
+
+
 @pytest.fixture
 def workshop(tmp_path, monkeypatch):
     """A folder that holds `scene`, and a cache with an untrained VGG in place of the download."""
@@ -48,8 +56,14 @@ def test_the_commands_run(workshop, page):
 
 
 @pytest.mark.parametrize("line", blocks(CLI + PAGES["methods.md"], "console").splitlines())
-def test_the_slow_commands_parse(line):
-    assert main([*shlex.split(line)[1:], "--help"]) == 0
+def test_the_slow_commands_parse(workshop, line):
+    Path("refocusnet-rhombus.safetensors").touch()
+    assert parse(line)
+
+
+def test_a_mistyped_value_would_not_parse():
+    with pytest.raises(typer.BadParameter):
+        parse("lfviewer train epinet --steps banana")
 
 
 def test_the_examples_run(workshop):

@@ -1,8 +1,9 @@
+import time
 from dataclasses import dataclass
 
 import pytest
 
-from lfviewer.jobs import Progress, finish, portion
+from lfviewer.jobs import Progress, finish, in_threads, portion
 
 
 @dataclass(frozen=True)
@@ -40,3 +41,13 @@ def test_a_failing_report_cleans_up_the_job():
     with pytest.raises(ZeroDivisionError):
         finish(job, lambda progress: 1 / progress.value)
     assert log == ["cleaned up"]
+
+
+def test_a_threaded_job_that_is_paused_stops_its_work():
+    ran = []
+    job = in_threads("Counting", ran.append, range(1000))
+    next(job)
+    time.sleep(0.1)
+    assert len(ran) < 500
+    finish(job)
+    assert sorted(ran) == list(range(1000))

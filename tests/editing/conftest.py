@@ -5,10 +5,10 @@ import pytest
 
 import lfviewer
 from lfviewer.editing.edits import Edits, Tone, Zone
-from lfviewer.editing.project import Project, Stylisation
+from lfviewer.editing.layers import Asset
+from lfviewer.editing.project import Project
 from lfviewer.focus.camera import Camera
-from lfviewer.style.options import StyleOptions
-from tests.synthetic import card_scene
+from tests.synthetic import card_scene, painted
 
 
 @pytest.fixture(autouse=True)
@@ -25,11 +25,8 @@ def source(tmp_path):
 
 @pytest.fixture
 def project(source):
-    """One with edits, a camera and a half-finished stylisation."""
-    painting = source.origin.path.with_name("painting.jpg")
-    painting.touch()
+    """One with edits, a camera, its own depth and a half-finished painting."""
     edits = Edits(tone=Tone(exposure=0.5), zones=(Zone(0.0, 1.0, Tone(tint=0.1)),))
-    options = StyleOptions(quality="draft", depth_range=(0, 1))
-    painted = Stylisation(str(painting), options, edits, ~source.views, np.eye(3, dtype=bool))
-    camera = Camera(focus=0.5, tilt=(0.1, 0))
-    return replace(Project.of(source), edits=edits, camera=camera, stylisations=(painted,))
+    project = replace(Project.of(source), edits=edits, camera=Camera(focus=0.5, tilt=(0.1, 0)))
+    project = replace(project, depth=Asset.of(source.ground_truth))
+    return painted(project, source, finished=np.eye(3, dtype=bool))

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lfviewer.editing.apply import apply_edits, apply_edits_job, edit_picture
+from lfviewer.editing.apply import apply_edits, edit_picture
 from lfviewer.editing.edits import Edits, Tone, Zone
 from lfviewer.editing.tone import apply_tone
 from lfviewer.geometry.visibility import view_disparity
 from lfviewer.lightfield import LightField
+from lfviewer.pipeline import Pipeline
 from lfviewer.pixels import linear_to_srgb, srgb_to_linear, to_float, to_grey, to_integer
 from tests.synthetic import card_scene
 
@@ -64,6 +65,21 @@ def test_a_float_preview_agrees_with_the_edited_view(tone):
     assert difference(preview, edited.views[2, 2]).max() < 2.5
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("stops", [3, -3, 5])
+def test_a_zone_takes_back_what_the_tone_did(dtype, stops):
+    scene = SCENE.with_views(to_integer(SCENE.views, dtype))
+    edits = Edits(tone=Tone(exposure=stops), zones=(Zone(-9, 9, Tone(exposure=-stops)),))
+    assert difference(apply_edits(scene, edits, scene.ground_truth).views, scene.views).max() < 0.1
+
+
+def test_a_zone_leaves_clipped_highlights_elsewhere_alone():
+    tone, wall = Tone(exposure=2, saturation=-0.5), np.s_[:, :, :8]
+    edits = Edits(tone=tone, zones=(Zone(1, 3, Tone(exposure=-2)),))
+    with_zone = apply_edits(SCENE, edits, SCENE.ground_truth).views[wall]
+    assert difference(with_zone, apply_edits(SCENE, Edits(tone=tone)).views[wall]).max() < 1.01
+
+
 def test_a_half_size_preview_comes_out_at_full_size():
     half = to_float(PICTURE)[::2, ::2]
     assert edit_picture(half, SCENE, Edits(quarter_turns=1)).shape == (80, 64, 3)
@@ -113,7 +129,7 @@ def test_evening_out_leaves_a_blank_scene_alone(level):
 
 def test_a_cancelled_job_leaves_no_thread_and_the_source_as_it_was():
     before, threads = SCENE.views.copy(), threading.active_count()
-    job = apply_edits_job(SCENE, Edits(tone=Tone(exposure=1)))
+    job = Pipeline.of(SCENE).changed(edits=Edits(tone=Tone(exposure=1))).views_job()
     next(job)
     job.close()
     assert threading.active_count() == threads

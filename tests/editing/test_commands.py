@@ -15,9 +15,9 @@ from lfviewer.editing.project import Project
 from lfviewer.editing.project_file import read_project, save_project
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.images import read_image
+from lfviewer.lightfield import Orientation
 from lfviewer.pixels import to_integer
-from lfviewer.style.options import StyleOptions
-from tests.synthetic import card_scene
+from tests.synthetic import card_scene, painted
 
 MANUAL = Path(__file__).parents[2] / "docs" / "editing.md"
 EDITS = Edits(quarter_turns=1, scale=0.5, tone=Tone(exposure=1))
@@ -107,11 +107,105 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     assert np.median(colourfulness[scene.ground_truth > 0]) > 10
 
 
-def test_render_finishes_a_stylisation_and_keeps_its_finished_views(project, source, tmp_path):
-    partial = replace(project.stylisation, style="nocturne", options=StyleOptions("network"))
-    save_project(replace(project, stylisations=(partial,)), tmp_path / "a.lfproj")
+def test_render_finishes_a_painting_and_keeps_its_finished_views(project, source, tmp_path):
+    save_project(project, tmp_path / "a.lfproj")
     assert run("render", tmp_path / "a.lfproj", "-o", tmp_path / "out.npz") == 0
-    views, finished = lfviewer.load(tmp_path / "out.npz").views, partial.finished
-    np.testing.assert_array_equal(views[finished], partial.views[finished])
-    for unpainted in (partial.views, apply_edits(source, project.edits).views):
+    views, finished = lfviewer.load(tmp_path / "out.npz").views, np.eye(3, dtype=bool)
+    np.testing.assert_array_equal(views[finished], ~source.views[finished])
+    for unpainted in (~source.views, apply_edits(source, project.edits).views):
         assert abs(views[~finished].astype(int) - unpainted[~finished]).mean() > 5
+
+
+def test_edits_of_a_project_act_on_what_it_shows(source, tmp_path):
+    first = ["--rotate", 90, "--exposure", 0.5, "--crop", 0, 0.2, 1, 1, "--zero-plane", 1]
+    second = ["--rotate", 180, "--exposure", -1, "--crop", 0.2, 0, 1, 0.5, "--scale", 0.5]
+    for ending in (".lfproj", ".npz"):
+        one, two = tmp_path / f"one{ending}", tmp_path / f"two{ending}"
+        assert run("edit", source.origin.path, "-o", one, *first) == 0
+        assert run("edit", one, "-o", two, *second) == 0
+    in_turn, baked = (lfviewer.load(tmp_path / f"two{end}").views for end in (".lfproj", ".npz"))
+    assert np.percentile(abs(in_turn.astype(int) - baked), 99) <= 1
+
+
+def test_stylize_writes_a_project_that_paints_over_or_instead(source, tmp_path):
+    paint = ["--style", "nocturne", "--method", "network", "--force", "-o"]
+    one, two = tmp_path / "one.lfproj", tmp_path / "two.lfproj"
+    assert run("stylize", source.origin.path, *paint, one) == 0
+    once = lfviewer.stylize(source, "nocturne", "network")
+    np.testing.assert_array_equal(lfviewer.load(one).views, once.views)
+    assert run("stylize", one, *paint, two) == 0
+    twice = lfviewer.stylize(once, "nocturne", "network")
+    np.testing.assert_array_equal(lfviewer.load(two).views, twice.views)
+    assert run("stylize", one, "--instead", *paint, one) == 0
+    assert [layer.visible for layer in read_project(one).layers] == [False, True]
+    np.testing.assert_array_equal(lfviewer.load(one).views, once.views)
+
+
+@pytest.mark.parametrize("loss", ["deleted", "replaced"])
+def test_a_painting_comes_out_without_its_source(source, tmp_path, capsys, loss):
+    whole, thin = (painted(Project.of(source), source, strength=part) for part in (1, 0.5))
+    save_project(whole, tmp_path / "whole.lfproj")
+    save_project(thin, tmp_path / "thin.lfproj")
+    shutil.rmtree(source.origin.path)
+    if loss == "replaced":
+        lfviewer.save(card_scene((3, 3), (24, 30), seed=2), source.origin.path)
+    assert run("render", tmp_path / "whole.lfproj", "-o", tmp_path / "a.npz") == 0
+    assert "used alone" in capsys.readouterr().err
+    assert run("render", tmp_path / "thin.lfproj", "-o", tmp_path / "b.npz") == 1
+    assert "--painting" in capsys.readouterr().err
+    assert run("render", tmp_path / "thin.lfproj", "--painting", 1, "-o", tmp_path / "b.npz") == 0
+    for name in ("a.npz", "b.npz"):
+        np.testing.assert_array_equal(lfviewer.load(tmp_path / name).views, ~source.views)
+    assert run("edit", tmp_path / "whole.lfproj", "-o", tmp_path / "orphan.lfproj") == 1
+
+
+def test_a_changed_source_is_taken_only_on_request(saved, source, tmp_path, capsys):
+    lfviewer.save(source, tmp_path / "converted.npz")
+    line = ["render", saved, "--source", tmp_path / "converted.npz", "-o", tmp_path / "a.npz"]
+    assert run(*line) == 1
+    assert "--changed-source" in capsys.readouterr().err
+    assert run(*line, "--changed-source") == 0
+
+
+@pytest.mark.parametrize("chosen", [False, True])
+def test_apply_carries_an_orientation_to_its_own_source_or_if_chosen(source, tmp_path, chosen):
+    turned = Orientation(reverse_columns=True)
+    project = replace(Project.of(source), orientation=turned, orientation_chosen=chosen)
+    save_project(project, tmp_path / "a.lfproj")
+    lfviewer.save(other := card_scene((3, 3), (32, 40), seed=1), tmp_path / "other")
+    own = shutil.copytree(source.origin.path, tmp_path / "own")
+    assert run("apply", tmp_path / "a.lfproj", own, tmp_path / "other", "-o", tmp_path / "out") == 0
+    np.testing.assert_array_equal(lfviewer.load(tmp_path / "out/own").views, source.views[:, ::-1])
+    expected = other.views[:, ::-1] if chosen else other.views
+    np.testing.assert_array_equal(lfviewer.load(tmp_path / "out/other").views, expected)
+
+
+def test_edit_records_that_the_user_chose_the_orientation(source, tmp_path):
+    for name, option in (("a.lfproj", []), ("b.lfproj", ["--orientation", "swap-axes"])):
+        assert run("edit", source.origin.path, *option, "-o", tmp_path / name) == 0
+        assert read_project(tmp_path / name).orientation_chosen == bool(option)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "info {}",
+        "convert {} -o out.npz",
+        "refocus {} -o out.png",
+        "stack {} --count 2 -o out",
+        "pull {} --frames 2 -o out.gif",
+        "look-around {} --frames 2 -o out.gif",
+        "depth {} -o out.ply",
+        "video {} {} --compensate -o out.gif",
+        "quilt {} -o out.jpg",
+        "score {} {} --sheet out.png",
+        "apply {} {} --format lfproj -o out",
+        "bench {} --only opening",
+    ],
+)
+def test_every_command_takes_a_project(saved, tmp_path, monkeypatch, capsys, line):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("lfviewer.bench.opening.seconds", lambda work, budget: work() and 1)
+    assert run(*line.format(saved.name, saved.name).split()) == 0
+    assert capsys.readouterr().out
+    assert any(tmp_path.glob("out*")) == ("out" in line)

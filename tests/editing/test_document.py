@@ -1,4 +1,5 @@
 import queue
+import shutil
 import subprocess
 import sys
 import threading
@@ -11,18 +12,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lfviewer.editing.document import Document, carry_camera
+from lfviewer.editing import project_file
+from lfviewer.editing import recovery as autosaving
+from lfviewer.editing.document import Document
 from lfviewer.editing.edits import Edits, Tone
-from lfviewer.editing.framing import Framing
-from lfviewer.editing.history import History
+from lfviewer.editing.framing import Framing, carry_camera
 from lfviewer.editing.project import Project
-from lfviewer.editing.project_file import read_project, save_project
+from lfviewer.editing.project_file import ProjectChangedError, read_project, save_project
 from lfviewer.editing.recovery import find_recoveries
 from lfviewer.errors import OutputExistsError
 from lfviewer.focus.camera import Camera
 from lfviewer.jobs import finish
+from lfviewer.lightfield import Orientation
 from lfviewer.locations import cache_folder
-from tests.synthetic import card_scene
+from tests.stored import VERSION_1
+from tests.synthetic import card_scene, painted
 
 
 def exposed(stops):
@@ -36,43 +40,65 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
-def autosaved(name):
-    return list(cache_folder("recovery").glob(f"*/{name}.lfproj"))
+def autosaved(pattern="project.json"):
+    return sorted(cache_folder("recovery").glob(f"*/{pattern}"))
 
 
-def test_a_drag_is_one_step():
-    history = History(Edits())
+def autosaved_project():
+    (manifest,) = autosaved()
+    return finish(project_file.read_members_job(manifest.parent, manifest))
+
+
+@pytest.fixture
+def document():
+    with closing(Document(Project(None))) as document:
+        yield document
+
+
+def test_a_drag_is_one_step(document):
     for drag in ([0.1, 0.2, 0.3], [0.4, 0.5]):
         for stops in drag:
-            history.record(exposed(stops), "Exposure", dragging=True)
-        history.record(exposed(drag[-1]), "Exposure")
-    history.undo()
-    assert history.edits == exposed(0.3)
-    history.undo()
-    assert (history.edits, history.undo_label, history.redo_label) == (Edits(), None, "Exposure")
+            document.edit(exposed(stops), "Exposure", dragging=True)
+        document.edit(exposed(drag[-1]), "Exposure")
+    document.undo()
+    assert document.edits == exposed(0.3)
+    document.undo()
+    assert (document.edits, document.undo_label, document.redo_label) == (Edits(), None, "Exposure")
 
 
-def test_a_drag_back_to_its_start_is_no_step_and_keeps_the_redo():
-    history = History(Edits())
-    history.record(Edits(scale=2), "Resize")
-    history.undo()
-    history.record(exposed(1), "Exposure", dragging=True)
-    history.record(Edits(), "Exposure")
-    assert (history.undo_label, history.redo_label) == (None, "Resize")
+def test_a_drag_back_to_its_start_is_no_step_and_keeps_the_redo(document):
+    document.edit(Edits(scale=2), "Resize")
+    document.undo()
+    document.edit(exposed(1), "Exposure", dragging=True)
+    document.edit(Edits(), "Exposure")
+    assert (document.undo_label, document.redo_label) == (None, "Resize")
 
 
 @given(st.lists(st.sampled_from(["undo", "redo"]) | st.integers(-5, 5), max_size=30))
 def test_history_is_a_list_with_a_cursor(actions):
-    history, values, cursor = History(Edits()), [0], 0
+    document, values, cursor = Document(Project(None)), [0], 0
     for action in actions:
         if isinstance(action, str):
-            getattr(history, action)()
+            getattr(document, action)()
             cursor = min(max(cursor + (1 if action == "redo" else -1), 0), len(values) - 1)
         else:
-            history.record(exposed(action), "Exposure")
+            document.set_camera(Camera(action))
             if action != values[cursor]:
                 values, cursor = [*values[: cursor + 1], action], cursor + 1
-        assert history.edits == exposed(values[cursor])
+        assert document.project.camera.focus == values[cursor]
+
+
+def test_undo_goes_back_through_whole_projects(project, source):
+    steps = [Project.of(source)]
+    for name in ("camera", "depth", "layers"):
+        steps.append(replace(steps[-1], **{name: getattr(project, name)}))
+    steps.append(replace(steps[-1], orientation=Orientation(swap_axes=True)))
+    with closing(Document(steps[0])) as document:
+        for step in steps[1:]:
+            document.change(step, "Step")
+        for step in reversed(steps):
+            assert document.project == step
+            document.undo()
 
 
 def test_the_same_surface_stays_in_focus_through_edits_and_undo():
@@ -85,7 +111,8 @@ def test_the_same_surface_stays_in_focus_through_edits_and_undo():
 
 def test_the_camera_turns_with_the_light_field():
     turned = Edits(quarter_turns=1)
-    camera = carry_camera(Camera(viewpoint=(1, 2), tilt=(0.5, 0)), Edits(), turned)
+    frames = map(Framing.nominal, (Edits(), turned))
+    camera = carry_camera(Camera(viewpoint=(1, 2), tilt=(0.5, 0)), *frames)
     view = 2 + int(camera.viewpoint[0]), 2 + int(camera.viewpoint[1])
     assert Framing(card_scene((5, 5), (8, 8)), turned).camera(view) == (1, 2)
     assert camera.tilt == (0, -0.5)  # the nearer bottom edge is now on the left
@@ -136,7 +163,7 @@ document.edit(Edits(scale=0.5), "Resize")
 input()
 """
     with subprocess.Popen([sys.executable, "-c", script, path], stdin=subprocess.PIPE) as child:
-        wait_until(lambda: autosaved("stylisations"))
+        wait_until(lambda: autosaved())
         assert find_recoveries() == []
         child.kill()
 
@@ -144,35 +171,81 @@ input()
     recovered = finish(recovery.read_job())
     assert (recovery.name, recovered.source) == ("a.lfproj", project.source)
     assert (recovered.edits, recovered.camera.focus) == (Edits(scale=0.5), 0.25)
-    np.testing.assert_equal(vars(recovered.stylisations[0]), vars(project.stylisation))
+    assert recovered.paintings == project.paintings
+    np.testing.assert_array_equal(recovered.assets[1].array, project.assets[1].array)
 
     with closing(Document(recovered, recovered=recovery)) as document:
         assert (document.modified, document.path) == (True, path)
         wait_until(lambda: not recovery.folder.exists())
-        assert len(autosaved("stylisations")) == 1  # a second crash would lose nothing either
+        assert len(autosaved("assets/*.npy")) == 2  # a second crash would lose nothing either
 
 
 def test_saving_or_closing_leaves_nothing_behind(project, tmp_path):
     threads = threading.active_count()
     with closing(Document(project)) as document:
         document.edit(exposed(1), "Exposure")
-        wait_until(lambda: autosaved("stylisations"))
+        wait_until(lambda: autosaved())
         finish(document.save_job(tmp_path / "a.lfproj"))
-        wait_until(lambda: not autosaved("work"))
+        wait_until(lambda: not autosaved())
         document.edit(exposed(2), "Exposure")
-        wait_until(lambda: autosaved("stylisations"))
+        wait_until(lambda: autosaved())
     assert list(cache_folder("recovery").iterdir()) == []
     assert threading.active_count() == threads
 
 
-def test_an_edit_does_not_write_the_stylisations_again(project):
-    with closing(Document(replace(project, edits=Edits()))) as document:
+def test_autosave_writes_each_painting_once(project, source):
+    with closing(Document(project)) as document:
         document.edit(exposed(1), "Exposure")
-        wait_until(lambda: autosaved("stylisations"))
-        written = autosaved("stylisations")[0].stat().st_mtime_ns
-        document.edit(exposed(2), "Exposure")
-        wait_until(lambda: read_project(autosaved("work")[0]).edits == exposed(2))
-        assert autosaved("stylisations")[0].stat().st_mtime_ns == written
+        wait_until(autosaved)
+        written = {file: file.stat().st_mtime_ns for file in autosaved("assets/*.npy")}
+        document.change(painted(document.project, source, source.views // 2), "Stylise")
+        wait_until(lambda: len(autosaved_project().paintings) == 2)
+        assert len(autosaved("assets/*.npy")) == 3
+        assert {file: file.stat().st_mtime_ns for file in written} == written
+
+
+def test_an_edit_made_as_a_save_ends_keeps_its_autosave(project, tmp_path, monkeypatch):
+    keep, edits = autosaving.Autosave.keep, []
+    with closing(Document(project)) as document:
+
+        def late_keep(autosave, unsaved, path):
+            if unsaved is None and not edits:  # the save has seen that nothing is unsaved
+                edits.append(threading.Thread(target=document.edit, args=(exposed(2), "Exposure")))
+                edits[0].start()
+                edits[0].join(0.2)
+            keep(autosave, unsaved, path)
+
+        monkeypatch.setattr(autosaving.Autosave, "keep", late_keep)
+        finish(document.save_job(tmp_path / "a.lfproj"))
+        edits[0].join()
+        wait_until(lambda: not document._autosave._busy)
+        assert autosaved_project().edits == exposed(2)
+
+
+def test_a_second_window_cannot_erase_the_first_ones_painting(source, tmp_path):
+    save_project(Project.of(source), path := tmp_path / "a.lfproj")
+    stale = read_project(path)
+    with closing(Document(read_project(path), path)) as first:
+        first.change(painted(first.project, source), "Stylise")
+        finish(first.save_job())
+        first.set_camera(Camera(0.1))
+        finish(first.save_job())
+    with closing(Document(stale, path)) as second:
+        second.set_camera(Camera(0.3))
+        with pytest.raises(ProjectChangedError):
+            finish(second.save_job())
+        assert (second.modified, len(read_project(path).paintings)) == (True, 1)
+        finish(second.save_job(overwrite=True))
+    assert read_project(path).camera.focus == 0.3
+
+
+def test_unsaved_work_of_the_first_release_is_offered_back():
+    (folder := cache_folder("recovery") / "killed").mkdir(parents=True)
+    shutil.copy(VERSION_1 / "bright.lfproj", folder / "work.lfproj")
+    shutil.copy(VERSION_1 / "painted.lfproj", folder / "stylisations.lfproj")
+    (recovery,) = find_recoveries()
+    project = finish(recovery.read_job())
+    assert (project.edits.tone.exposure, len(project.paintings)) == (1.5, 3)
 
 
 def test_a_failing_autosave_is_reported(project):

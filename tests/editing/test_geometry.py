@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import minimum_filter
 
-from lfviewer.editing.apply import apply_edits, edit_disparity, edit_map, edit_picture
+from lfviewer.editing.apply import apply_edits, edit_disparity, edit_picture
 from lfviewer.editing.edits import Edits
 from lfviewer.editing.framing import Framing
 from lfviewer.errors import InputError, LfviewerError
@@ -137,7 +137,6 @@ def test_the_preview_is_the_edited_view(edits):
     picture = SCENE.views[framing.source_view(view)]
     preview = edit_picture(picture, SCENE, edits, viewpoint=framing.camera(view))
     np.testing.assert_array_equal(preview, edited.views[view])
-    assert edit_map(SCENE.ground_truth, SCENE, edits).shape == edited.view_shape
 
 
 @pytest.mark.parametrize(

@@ -11,18 +11,18 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lfviewer.editing.edits import Edits, Tone, Zone
-from lfviewer.editing.project import MissingSourceError, Project, load_source_job
+import lfviewer
+from lfviewer.editing.edits import Edits
+from lfviewer.editing.project import Project
 from lfviewer.editing.project_file import read_project, save_project, save_project_job
-from lfviewer.editing.rendering import light_field_job
-from lfviewer.errors import FileError, InputError, OutputExistsError
-from lfviewer.focus.camera import Camera
+from lfviewer.errors import FileError, OutputExistsError
 from lfviewer.jobs import finish
-from lfviewer.lightfield import LightField, Orientation
+from lfviewer.pipeline import SourceError, open_job
 from lfviewer.style.options import StyleOptions
+from tests import stored
+from tests.synthetic import card_scene, painted
 
-# Written by the first release. Never write it again: every later release must open it as it is.
-VERSION_1 = Path(__file__).with_name("version_1") / "project.lfproj"
+VERSION_1 = stored.VERSION_1 / "project.lfproj"
 
 
 @pytest.fixture
@@ -45,41 +45,40 @@ def rewrite(path, change):
 
 def test_a_project_reads_back_identical(project, saved):
     read = read_project(saved)
-    assert replace(read, stylisations=()) == replace(project, stylisations=())
-    np.testing.assert_equal(vars(read.stylisation), vars(project.stylisation))
+    assert read == project
+    for one, other in zip(read.assets, project.assets, strict=True):
+        np.testing.assert_array_equal(one.array, other.array)
 
 
-def test_a_version_1_file_opens():
-    project = read_project(VERSION_1)
-    assert project.source == VERSION_1.resolve().with_name("scene.npy")
-    assert project.orientation == Orientation(reverse_columns=True)
-    assert project.edits == Edits(
-        even_out=True,
-        quarter_turns=1,
-        straighten=2.5,
-        grid=(3, 2),
-        grid_shift=(0, 1),
-        zero_plane=0.25,
-        crop=(0.125, 0.0, 1.0, 0.75),
-        scale=0.5,
-        tone=Tone(0.5, 0.1, -0.2, 0.3, -0.4),
-        zones=(Zone(-1.0, 0.5, Tone(exposure=-1.0), 0.2),),
-    )
-    assert project.camera == Camera(
-        0.75, "all-views", 0.5, 6, (1, -1), (0.1, 0.2), 0.3, False, True
-    )
-    (painted,) = project.stylisations
-    assert painted.options == StyleOptions("snake", "draft", 0.8, 1.5, True, (-1, 1), 7, 2)
-    assert painted.finished.tolist() == np.eye(3, dtype=bool).tolist()
-    source = finish(load_source_job(project))
-    np.testing.assert_array_equal(painted.light_field(source).views, ~source.views)
+def test_it_survives_being_moved_with_its_source_and_its_painting(project, source, tmp_path):
+    (picture := project.source.with_name("painting.jpg")).touch()
+    save_project(project.with_painting(str(picture), StyleOptions()), picture.with_name("a.lfproj"))
+    moved = picture.parent.rename(tmp_path / "elsewhere")
+    read = read_project(moved / "a.lfproj")
+    assert read.layers[-1].paint.style == str(moved / "painting.jpg")
+    np.testing.assert_array_equal(finish(open_job(read)).source.views, source.views)
 
 
-def test_it_survives_being_moved_with_its_source(saved, source, tmp_path):
-    moved = saved.parent.rename(tmp_path / "elsewhere")
-    project = read_project(moved / saved.name)
-    assert project.stylisation.style == str(moved / "painting.jpg")
-    np.testing.assert_array_equal(finish(load_source_job(project)).views, source.views)
+def test_a_namesake_beside_a_moved_project_is_passed_over(saved, project, tmp_path):
+    lfviewer.save(card_scene((3, 3), (32, 40), seed=1), tmp_path / "other" / project.source.name)
+    assert read_project(saved.rename(tmp_path / "other" / saved.name)).source == project.source
+
+
+def test_a_source_replaced_by_another_scene_of_its_size_is_refused(saved, project):
+    lfviewer.save(card_scene((3, 3), (32, 40), seed=1), project.source, overwrite=True)
+    with pytest.raises(SourceError, match="not the light field that the project was made from"):
+        lfviewer.load(saved)
+
+
+def test_a_version_1_project_between_two_namesakes_asks_which(tmp_path):
+    for seed, folder in enumerate(("monday", "tuesday")):
+        lfviewer.save(card_scene((5, 5), (32, 40), seed=seed), tmp_path / folder / "card.npz")
+    path = Path(shutil.copy(stored.VERSION_1 / "bright.lfproj", tmp_path / "tuesday"))
+    rewrite(path, lambda m: m["source"].update(absolute=str(tmp_path / "monday/card.npz")))
+    with pytest.raises(SourceError, match="either may be its own"):
+        lfviewer.load(path)
+    chosen = read_project(path).relocated(tmp_path / "monday/card.npz")
+    assert finish(open_job(chosen)).source.origin.path.parent.name == "monday"
 
 
 def test_a_copy_of_both_uses_its_own_source(saved, tmp_path):
@@ -100,22 +99,16 @@ def test_a_source_put_beside_it_is_found(project, tmp_path):
 def test_a_missing_source_is_named_and_can_be_replaced(saved, project, source, tmp_path):
     renamed = project.source.rename(tmp_path / "renamed")
     read = read_project(saved)
-    with pytest.raises(MissingSourceError, match="scène 1"):
-        finish(load_source_job(read))
-    found = finish(load_source_job(replace(read, source=renamed)))
+    with pytest.raises(SourceError, match="scène 1"):
+        finish(open_job(read))
+    found = finish(open_job(read.relocated(renamed))).source
     np.testing.assert_array_equal(found.views, source.views)
 
 
-def test_a_stylisation_refuses_another_light_field(project, source):
-    with pytest.raises(InputError, match="another light field"):
-        project.stylisation.light_field(LightField(source.views[:2]))
-
-
-def test_a_finished_stylisation_shows_only_with_its_own_edits(project, source):
-    painted = replace(project.stylisation, finished=np.ones((3, 3), bool))
-    project = replace(project, stylisations=(painted,))
-    assert finish(light_field_job(project, source)).views is painted.views
-    assert finish(light_field_job(replace(project, edits=Edits()), source)) is source
+def test_paint_of_another_size_than_its_source_is_refused(project, source):
+    wrong = painted(project, source, source.views[:, :, :9])
+    with pytest.raises(SourceError, match="paint"):
+        finish(open_job(wrong, needs_source=True))
 
 
 @pytest.mark.parametrize(
@@ -123,11 +116,14 @@ def test_a_finished_stylisation_shows_only_with_its_own_edits(project, source):
     [
         (lambda m: m.update(version=7, novelty=1), "is a version 7 project.*update lfviewer"),
         (lambda m: m.update(format="other"), "is not an lfviewer project"),
-        (lambda m: m["edits"].update(scale=-1), "edits: scale must be from"),
+        (lambda m: m["edits"].update(scale=-1), "scale must be from"),
         (lambda m: m["edits"]["tone"].update(exposur=1), r"edits\.tone\.exposur"),
         (lambda m: m["camera"].update(focus="near"), r"camera\.focus"),
-        (lambda m: m["stylisations"][0]["finished"].append([9, 9]), "stylisation 1"),
-        (lambda m: m["stylisations"].append(m["stylisations"][0]), "stylisation 2"),
+        (lambda m: m["layers"][1]["effect"]["finished"].append([9, 9]), "no views that fit"),
+        (lambda m: m["layers"][1]["effect"].update(views=m["depth"]), "no views that fit"),
+        (lambda m: m["layers"][1]["effect"].update(views="../a.npy"), "lacks ../a.npy"),
+        (lambda m: m["layers"][1]["effect"].update(kind="removal"), r"layers\.1\.effect"),
+        (lambda m: m.update(depth=m["layers"][1]["effect"]["views"]), "must be a finite"),
     ],
 )
 def test_a_file_that_cannot_be_used_says_why(saved, change, message):
@@ -153,7 +149,7 @@ def test_a_damaged_file_is_refused_or_reads_the_same(tmp_path, data):
         return
     whole = read_project(VERSION_1)
     assert (read.edits, read.camera) == (whole.edits, whole.camera)
-    np.testing.assert_array_equal(read.stylisations[0].views, whole.stylisations[0].views)
+    np.testing.assert_array_equal(read.assets[0].array, whole.assets[0].array)
 
 
 def test_replacing_needs_consent(saved):

@@ -6,10 +6,10 @@ from PIL import Image
 
 from lfviewer import LightField, load, save
 from lfviewer.errors import FileError, InputError
-from lfviewer.export import quilt
+from lfviewer.export import DISPLAYS, Display, quilt, quilt_path
 from lfviewer.export.colourmap import colour_table
 from lfviewer.export.depthfiles import depth_file_job
-from lfviewer.export.quilt import DISPLAYS, Display, quilt_job, quilt_path
+from lfviewer.export.quilt import quilt_job
 from lfviewer.formats.images import read_image
 from lfviewer.formats.pfm import read_pfm
 from lfviewer.jobs import finish

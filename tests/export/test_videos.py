@@ -12,9 +12,8 @@ from PIL import Image, ImageSequence
 from lfviewer import LightField
 from lfviewer.errors import FileError, InputError, OutputExistsError
 from lfviewer.export import video
-from lfviewer.export.flicker import flicker_video_job
+from lfviewer.export.flicker import flicker_video_job, route_views
 from lfviewer.export.refocused import focal_stack_job, focus_pull_job, look_around_job, picture_job
-from lfviewer.export.routes import route_views
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.renderer import FocusRenderer
 from lfviewer.formats.images import read_image

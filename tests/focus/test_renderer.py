@@ -9,11 +9,11 @@ import torch
 
 from lfviewer import refocus
 from lfviewer.errors import InputError
-from lfviewer.focus.autofocus import subject_disparity
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.network import NetworkRenderer
 from lfviewer.focus.peaking import PEAKING_COLOUR, peaking_mask, with_peaking
 from lfviewer.focus.renderer import FocusRenderer
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.scores import psnr
 from tests.synthetic import card_scene
 
@@ -56,7 +56,7 @@ def test_a_control_beyond_the_network_switches_engines_and_says_so(scene, contro
 def test_a_full_gpu_hands_over_to_the_cpu_and_says_so(scene, monkeypatch):
     def on_a_full_gpu(lf, device, weights):
         if device != "cpu":
-            raise torch.OutOfMemoryError
+            raise torch.OutOfMemoryError("CUDA out of memory")
         return NetworkRenderer(lf, device, weights)
 
     monkeypatch.setattr("lfviewer.focus.network.NetworkRenderer", on_a_full_gpu)
@@ -127,14 +127,14 @@ def test_a_bad_control_is_named(control):
 
 
 def test_a_disparity_map_of_another_size_is_refused(scene):
-    with pytest.raises(InputError, match="shape"):
+    with pytest.raises(InputError, match="does not fit"):
         FocusRenderer(scene).set_disparity(np.zeros((3, 3), np.float32))
 
 
 def test_autofocus_picks_one_surface(scene):
-    assert subject_disparity(scene.ground_truth) == 1
-    assert subject_disparity(scene.ground_truth, (0, 0)) == -1
-    assert subject_disparity(np.array([[0.0, 2.0]]), (0, 0)) in (0, 2)
+    assert DepthMap(scene.ground_truth).subject() == 1
+    assert DepthMap(scene.ground_truth).subject((0, 0)) == -1
+    assert DepthMap(np.array([[0.0, 2.0]])).subject((0, 0)) in (0, 2)
 
 
 @pytest.mark.parametrize("focus", [1, -1])

@@ -2,15 +2,13 @@ import os
 import threading
 
 import pytest
-import torch
 from PySide6.QtCore import QEvent, QSettings, QThread
-from safetensors.torch import save_file
 
 from lfviewer import save
-from lfviewer.gui.model import engines
+from lfviewer.gui.model import lazy_modules
 from lfviewer.gui.theme import apply_theme
 from lfviewer.gui.window import MainWindow
-from lfviewer.style.vgg import VggFeatures
+from lfviewer.kernels import WORKER_NAME
 from tests.gui.user import User
 from tests.synthetic import card_scene
 
@@ -33,17 +31,6 @@ def scene():
 def folder(scene, tmp_path_factory):
     path = tmp_path_factory.mktemp("scenes") / "card"
     save(scene, path)
-    return path
-
-
-@pytest.fixture(scope="session")
-def vgg_file(tmp_path_factory):
-    """Random weights paint nothing handsome, but they need no download."""
-    path = tmp_path_factory.mktemp("vgg") / "vgg16.safetensors"
-    with torch.random.fork_rng():
-        torch.manual_seed(0)
-        weights = VggFeatures("vgg16", torch.device("cpu")).state_dict()
-    save_file({name: 2.5 * w.float().contiguous() for name, w in weights.items()}, path)
     return path
 
 
@@ -86,17 +73,18 @@ def user(newcomer, folder):
 
 
 def _python_threads():
-    return {t for t in threading.enumerate() if not isinstance(t, threading._DummyThread)}
+    threads = (t for t in threading.enumerate() if t.name != WORKER_NAME)
+    return {t for t in threads if not isinstance(t, threading._DummyThread)}
 
 
 def _record_importers(monkeypatch):
-    importers, real_import = set(), engines.import_module
+    importers, real_import = set(), lazy_modules.import_module
 
     def recording_import(name):
         importers.add(threading.current_thread())
         return real_import(name)
 
-    for name in engines._HOMES:
-        vars(engines).pop(name, None)
-    monkeypatch.setattr(engines, "import_module", recording_import)
+    lazy_modules.load_kernels.cache_clear()
+    lazy_modules.load_networks.cache_clear()
+    monkeypatch.setattr(lazy_modules, "import_module", recording_import)
     return importers

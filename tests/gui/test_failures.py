@@ -1,7 +1,9 @@
 import torch
 
 from lfviewer.depth import estimate
+from lfviewer.focus.network import NetworkRenderer
 from lfviewer.focus.renderer import FocusRenderer
+from lfviewer.gui.model.observable import watch
 
 
 def test_a_runtime_error_in_a_job_reaches_the_user_and_it_can_be_tried_again(
@@ -17,7 +19,7 @@ def test_a_runtime_error_in_a_job_reaches_the_user_and_it_can_be_tried_again(
     assert "Traceback" in bar.details.toPlainText()
     newcomer.click(newcomer.control("Depth", "Estimate Depth"))
     newcomer.settle()
-    assert newcomer.state.depth_is_final
+    assert newcomer.state.work.depth_is_final
 
 
 def test_a_runtime_error_while_refocusing_reaches_the_user(user, monkeypatch):
@@ -26,27 +28,27 @@ def test_a_runtime_error_while_refocusing_reaches_the_user(user, monkeypatch):
         user.press("]")
         user.settle()
     assert "The size of tensor" in user.message
-    frame = user.state.frame
+    frame = user.state.canvas.frame()
     user.press("]")
     user.settle()
-    assert user.state.frame is not frame
+    assert user.state.canvas.frame() is not frame
 
 
 def test_a_full_gpu_moves_the_work_to_the_cpu_and_says_so(newcomer, folder, monkeypatch):
-    def on_cpu_only(real):
-        def attempt(*arguments, device=None):
-            if "cpu" not in (device, *arguments[-1:]):
+    def on_cpu_only(real, place):
+        def attempt(*arguments):
+            if arguments[place] != "cpu":
                 raise torch.OutOfMemoryError("CUDA out of memory")
-            return real(*arguments) if device is None else real(*arguments, device=device)
+            return real(*arguments)
 
         return attempt
 
     notices = []
-    newcomer.state.watch(lambda: notices.append(newcomer.state.notice), "notice")
-    monkeypatch.setattr(estimate, "depth_job", on_cpu_only(estimate.depth_job))
-    monkeypatch.setattr(FocusRenderer, "__init__", on_cpu_only(FocusRenderer.__init__))
+    watch(lambda: notices.append(newcomer.state.notice()), newcomer.state.notice)
+    monkeypatch.setattr(estimate, "depth_job", on_cpu_only(estimate.depth_job, 2))
+    monkeypatch.setattr(NetworkRenderer, "__init__", on_cpu_only(NetworkRenderer.__init__, 2))
     newcomer.open(folder)
-    assert newcomer.state.depth_is_final
-    assert newcomer.state.frame.device == "cpu"
+    assert newcomer.state.work.depth_is_final
+    assert newcomer.state.canvas.frame().device == "cpu"
     assert "on the CPU" in newcomer.message
-    assert not any(notice.is_failure for notice in notices)
+    assert not any(notice.is_failure for notice in filter(None, notices))

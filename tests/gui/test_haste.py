@@ -10,16 +10,21 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider
 
 from lfviewer import save
-from lfviewer.editing.apply import apply_edits
+from lfviewer.export import PICTURE
+from lfviewer.gui.model.observable import watch
+from lfviewer.jobs import finish
+from lfviewer.pipeline import open_job
 from tests.gui.user import LEFT, NO_KEYS, along
 from tests.synthetic import card_scene
 
 STEPS = 120
 
 
-def act_at_random(user, chance):
+def act_at_random(user, chance, folder):
     window, commands = user.window, user.window.commands
-    panel = user.panel(chance.choice(["Views", "Depth", "Camera", "Adjust", "Adjust", "Check"]))
+    panel = user.panel(
+        chance.choice([dock.windowTitle() for dock in window.docks.all] + ["Adjust"])
+    )
     actions = [*commands.view.modes, *vars(commands.view).values(), *vars(commands.edit).values()]
 
     def somewhere(widget):
@@ -37,6 +42,17 @@ def act_at_random(user, chance):
     usable = [
         c for c in (*controls, window.focus_bar.slider.slider) if c.isVisible() and c.isEnabled()
     ]
+    style, exporting = commands.style, window.controllers.exporting
+
+    def paint():
+        user.state.style.options.field("method").set("network")
+        if len(user.state.work.project().paintings) < 3:
+            chance.choice([style.start, style.start_instead]).trigger()
+
+    rarer = [paint, paint, style.stop.trigger, style.resume.trigger, style.remove.trigger]
+    rarer += [commands.file.use_truth.trigger, commands.file.use_estimate.trigger]
+    rarer += [chance.choice([*window.views_panel.turns.values()]).click]
+    rarer += [lambda: exporting.write(PICTURE, folder / f"{chance.random()}.png")]
     surface = chance.choice([user.picture, window.views_panel.grid, window.depth_panel.map])
     chance.choice(
         [
@@ -45,22 +61,24 @@ def act_at_random(user, chance):
             lambda: chance.choice([a for a in actions if isinstance(a, QAction)]).trigger(),
             lambda: QTest.mouseClick(surface, LEFT, NO_KEYS, somewhere(surface)),
             lambda: user.drag(surface, *(somewhere(surface) for _ in range(3))),
+            lambda: chance.choice(rarer)(),
         ]
     )()
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_window_ends_up_true_to_its_edits(newcomer, tmp_path, qtbot, seed):
     chance, state, faults = random.Random(seed), newcomer.state, []
-    state.watch(lambda: state.notice and faults.append(state.notice.details), "notice")
-    save(scene := card_scene([(5, 5), (4, 7), (1, 6)][seed % 3], (40, 56)), tmp_path / "scene.npz")
+    watch(lambda: state.notice() and faults.append(state.notice().details), state.notice)
+    save(card_scene([(5, 5), (4, 7), (1, 6)][seed % 3], (40, 56)), tmp_path / "scene.npz")
     newcomer.drop(tmp_path / "scene.npz")
-    newcomer.wait(lambda: state.is_open)
+    newcomer.wait(lambda: state.work.is_open)
     for _ in range(STEPS):
-        act_at_random(newcomer, chance)
+        act_at_random(newcomer, chance, tmp_path)
         qtbot.wait(chance.choice([0, 0, 15]))
     newcomer.window.commands.view.modes[1].trigger()
     newcomer.settle()
     assert not any(faults), next(filter(None, faults))
-    expected = apply_edits(scene, state.edits, state.source_depth.disparity)
-    assert np.array_equal(state.picture.pixels, expected.views[state.view])
+    expected = finish(finish(open_job(state.work.project())).views_job())
+    assert np.array_equal(state.work.shown().views, expected.views)
+    assert np.array_equal(state.canvas.picture().pixels, expected.views[state.canvas.view()])

@@ -29,11 +29,11 @@ def test_arrows_and_dragging_step_through_the_views(user, scene):
     user.picture.setFocus()
     user.press("Right")
     user.press("Up")
-    assert (user.state.mode, user.state.view) == (Mode.VIEW, (3, 5))
+    assert (user.state.canvas.mode(), user.state.canvas.view()) == (Mode.VIEW, (3, 5))
     start = user.on_picture(40, 30)
     user.drag(user.picture, start, start + QPoint(40, 0), start + QPoint(80, -40))
     user.settle()
-    assert np.array_equal(user.state.picture.pixels, scene.views[4, 3])
+    assert np.array_equal(user.state.canvas.picture().pixels, scene.views[4, 3])
 
 
 def test_epis_follow_the_pointer_and_line_up_with_the_zoomed_picture(user, scene):
@@ -42,9 +42,9 @@ def test_epis_follow_the_pointer_and_line_up_with_the_zoomed_picture(user, scene
     place = user.on_picture(30, 20)
     turn_wheel(user.picture, place, 3)
     QTest.mouseMove(user.picture, place)
-    assert user.state.viewport.zoom == pytest.approx(2)
-    assert user.state.crosshair == (30, 20)
-    across, down = user.window.stage.epis
+    assert user.state.canvas.viewport().zoom == pytest.approx(2)
+    assert user.state.canvas.crosshair == (30, 20)
+    across, down = user.window.canvas.epis
     assert np.array_equal(across.pixels(), scene.views[4, :, 20])
     assert np.array_equal(down.pixels(), scene.views[:, 4, :, 30])
 
@@ -60,7 +60,7 @@ def test_epis_follow_the_pointer_and_line_up_with_the_zoomed_picture(user, scene
 
 def test_the_focus_line_runs_along_what_is_in_focus(user):
     user.type_number(user.window.focus_bar.slider, "1")
-    for strip in user.window.stage.epis:
+    for strip in user.window.canvas.epis:
         line, epi = strip.focus_line(), strip.pixels().astype(int)
         places = [int(line.pointAt((view + 0.5) / 9).x()) for view in range(9)]
         assert len(set(places)) == 9
@@ -74,19 +74,21 @@ def test_space_turns_a_drag_into_a_pan(user):
     user.drag(user.picture, start, start + QPoint(20, 0), start + QPoint(90, 50))
     QTest.keyRelease(user.picture, Qt.Key.Key_Space)
     assert user.picture.placement.pixel_at(start.x() + 90, start.y() + 50) == (40, 30)
-    assert user.state.camera.viewpoint == (0, 0)
+    assert user.state.work.camera().viewpoint == (0, 0)
     user.press("Ctrl+0")
-    assert user.state.viewport.zoom == 1
+    assert user.state.canvas.viewport().zoom == 1
 
 
 def test_the_array_modes_show_views_and_lenslets(user, scene):
     user.press("U")
     turn_wheel(user.picture, user.on_picture(40, 30), 6)
     user.settle()
-    left, top, *_ = user.state.picture.region
-    assert np.array_equal(user.state.picture.pixels[9:18, :9], scene.views[:, :, top + 1, left])
+    left, top, *_ = user.state.canvas.picture().region
+    assert np.array_equal(
+        user.state.canvas.picture().pixels[9:18, :9], scene.views[:, :, top + 1, left]
+    )
     user.press("G")
     user.settle()
-    assert user.state.picture.cells == (9, 9)
+    assert user.state.canvas.picture().cells == (9, 9)
     user.click(user.picture, user.on_picture(2 * 80 + 40, 6 * 64 + 32))
-    assert (user.state.mode, user.state.view) == (Mode.VIEW, (6, 2))
+    assert (user.state.canvas.mode(), user.state.canvas.view()) == (Mode.VIEW, (6, 2))

@@ -7,10 +7,14 @@ import weakref
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
 from lfviewer import save
-from lfviewer.gui.chooser import SceneChooser
+from lfviewer.cli import main
+from lfviewer.formats.images import read_image
+from lfviewer.gui.dialogs import SceneChooser
+from lfviewer.gui.model.observable import watch
 from tests.synthetic import card_scene
 
 FIRST_WINDOW = """
@@ -33,23 +37,23 @@ def test_the_window_shows_before_torch_has_loaded(tmp_path):
 
 
 def test_the_centre_view_shows_before_the_others_are_read(newcomer, folder, scene):
-    state, tasks = newcomer.state, newcomer.window.crew.tasks
-    state.watch(lambda: tasks.give_way(state.arriving is not None), "arriving")
+    state, tasks = newcomer.state, newcomer.window.controllers.tasks
+    watch(lambda: tasks.give_way(state.work.arriving() is not None), state.work.arriving)
     newcomer.drop(folder)
-    newcomer.wait(lambda: np.array_equal(state.picture.pixels, scene.views[4, 4]))
+    newcomer.wait(lambda: np.array_equal(state.canvas.picture().pixels, scene.views[4, 4]))
     assert newcomer.picture.isVisible()
-    assert not state.is_open
+    assert not state.work.is_open
     tasks.give_way(False)
     newcomer.settle()
-    assert np.array_equal(state.source.views, scene.views)
+    assert np.array_equal(state.work.source().views, scene.views)
     assert newcomer.window.windowTitle().startswith("card")
 
 
 def test_the_welcome_screen_opens_the_sample(newcomer):
     assert not newcomer.window.welcome.poster.picture.isNull()
     newcomer.click(newcomer.window.welcome.poster)
-    newcomer.wait(lambda: newcomer.state.frame)
-    assert newcomer.state.name == "Sample"
+    newcomer.wait(lambda: newcomer.state.canvas.frame())
+    assert newcomer.state.work.status().name == "Sample"
     assert newcomer.picture.isVisible()
 
 
@@ -65,7 +69,7 @@ def test_the_file_menu_opens_and_the_next_window_remembers(launch, folder):
     assert [action.text() for action in recent.actions()] == [str(folder)]
     recent.actions()[0].trigger()
     second.settle()
-    assert second.state.source.grid == (9, 9)
+    assert second.state.work.source().grid == (9, 9)
 
 
 @pytest.mark.parametrize("damaged", [False, True])
@@ -77,13 +81,13 @@ def test_a_bad_folder_gets_one_message_and_what_was_open_stays(user, folder, tmp
         culprit.write_bytes(culprit.read_bytes()[:200])
     else:
         bad.mkdir()
-    source, pixels = user.state.source, user.state.picture.pixels
+    source, pixels = user.state.work.source(), user.state.canvas.picture().pixels
     user.open(bad)
     assert str(culprit) in user.message
     assert user.window.notice_bar.text.textFormat() == Qt.TextFormat.PlainText
     assert not user.window.notice_bar.more.isVisible()
-    assert user.state.source is source
-    assert np.array_equal(user.state.picture.pixels, pixels)
+    assert user.state.work.source() is source
+    assert np.array_equal(user.state.canvas.picture().pixels, pixels)
     assert user.picture.isEnabled()
 
 
@@ -96,9 +100,10 @@ def test_a_folder_of_scenes_offers_a_chooser_with_thumbnails(newcomer, tmp_path)
     colours = {gallery.item(n).icon().pixmap(40).toImage().pixel(9, 9) for n in range(2)}
     assert len(colours) == 2
     newcomer.click(gallery.viewport(), gallery.visualItemRect(gallery.item(1)).center())
-    newcomer.click(chooser.open_button)
+    assert chooser.open_button.isDefault()
+    QTest.keyClick(chooser, Qt.Key.Key_Return)
     newcomer.settle()
-    assert np.array_equal(newcomer.state.source.views, scenes["b"].views)
+    assert np.array_equal(newcomer.state.work.source().views, scenes["b"].views)
 
 
 def test_one_click_overrides_the_orientation(user, scene):
@@ -108,7 +113,7 @@ def test_one_click_overrides_the_orientation(user, scene):
     user.settle()
     assert views.orientation.text() == "Grid: columns reversed"
     assert views.turns["reverse_columns"].isChecked()
-    assert np.array_equal(user.state.source.views, scene.views[:, ::-1])
+    assert np.array_equal(user.state.work.source().views, scene.views[:, ::-1])
 
 
 @pytest.mark.parametrize("grid", [(1, 5), (2, 2), (4, 6)])
@@ -119,7 +124,7 @@ def test_every_mode_works_on_unusual_grids(newcomer, tmp_path, grid):
         newcomer.press(key)
         newcomer.settle()
         newcomer.window.grab()
-        assert newcomer.state.picture.pixels.std() > 5
+        assert newcomer.state.canvas.picture().pixels.std() > 5
     assert newcomer.message is None
 
 
@@ -127,7 +132,7 @@ def test_opening_another_light_field_frees_the_last_at_once(user, folder):
     user.type_number(user.control("Adjust", "Exposure"), "1")
     user.press("Y")
     user.settle()
-    held = [weakref.ref(lf.views) for lf in (user.state.source, user.state.edited)]
+    held = [weakref.ref(lf.views) for lf in (user.state.work.source(), user.state.work.shown())]
     gc.disable()
     try:
         with user.answering("Don’t Save"):
@@ -135,3 +140,10 @@ def test_opening_another_light_field_frees_the_last_at_once(user, folder):
         assert [views() is None for views in held] == [True, True]
     finally:
         gc.enable()
+
+
+def test_a_field_opens_focused_on_its_middle_as_the_command_does(user, folder, tmp_path):
+    assert main(["refocus", str(folder), "-o", str(tmp_path / "a.png")]) == 0
+    assert user.state.work.camera().focus == pytest.approx(1, abs=0.05)
+    assert np.array_equal(user.state.canvas.picture().pixels, read_image(tmp_path / "a.png"))
+    assert user.state.work.status().undo_label is None

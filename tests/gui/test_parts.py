@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.visibility import view_disparity
-from lfviewer.gui.latest import Latest
 from lfviewer.gui.model.arrays import st_array, uv_array
-from lfviewer.gui.model.probe import disparity_at
+from lfviewer.gui.model.observable import Value, together, watch
 from lfviewer.gui.model.viewport import Viewport
+from lfviewer.gui.tasks import Latest
 from lfviewer.lightfield import LightField
 
 sizes = st.tuples(st.integers(1, 2000), st.integers(1, 2000))
@@ -56,7 +57,16 @@ def test_arrays_cover_the_screen_and_hide_invalid_views(viewport, shape):
 @pytest.mark.parametrize("offset", [(0, 4), (-3, 2)])
 def test_a_click_in_an_outer_view_finds_that_view_s_surface(scene, offset):
     expected = view_disparity(scene.ground_truth, offset)
-    found = [
-        disparity_at(scene.ground_truth, (x, y), offset, (-1.4, 1.4)) for y, x in np.ndindex(64, 80)
-    ]
+    depth = DepthMap(scene.ground_truth)
+    found = [depth.along_ray((x, y), offset, (-1.4, 1.4)) for y, x in np.ndindex(64, 80)]
     assert np.mean(np.reshape(found, (64, 80)) == expected) > 0.98
+
+
+def test_watchers_hear_once_of_a_whole_change_and_only_of_their_part():
+    one, pair, heard = Value(1), Value((0, 0)), []
+    watch(lambda: heard.append((one(), pair())), one, pair)
+    watch(lambda: heard.append("second"), pair.item(1))
+    with together():
+        one.set(2)
+        pair.item(0).set(3)
+    assert heard == [(2, (3, 0))]

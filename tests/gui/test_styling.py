@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,7 +6,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from lfviewer import load, save
+from lfviewer import load, save, stylize
+from lfviewer.editing import project_file
+from lfviewer.editing.apply import apply_edits
 from lfviewer.style import download
 from lfviewer.training import style as training
 from tests.gui.user import along
@@ -16,42 +17,51 @@ from tests.synthetic import card_scene
 
 
 @pytest.fixture
-def painter(newcomer, tmp_path, vgg_file):
+def painter(newcomer, tmp_path, untrained_vgg):
     """Has a small scene open, and a draft ready to start."""
     save(card_scene((5, 5), (32, 40)), tmp_path / "small")
     newcomer.open(tmp_path / "small")
-    newcomer.will_pick(vgg_file)
+    newcomer.will_pick(untrained_vgg)
     newcomer.window.commands.style.choose_vgg_file.trigger()
     newcomer.choose(newcomer.control("Style", "Quality"), "Draft")
     return newcomer
 
 
+def top(user):
+    return user.state.work.project().layers[-1]
+
+
 def start(user, quality=None):
     if quality:
         user.choose(user.control("Style", "Quality"), quality)
-    user.click(user.panel("Style").run.start)
-    task, records = user.window.crew.tasks.running[-1], []
+    user.click(user.panel("Style").paintings.start)
+    task, records = user.window.controllers.tasks.running[-1], []
     task.progressed.connect(records.append)
     return records
 
 
 def test_a_run_paints_every_view_and_its_result_is_checked_and_exported(painter, tmp_path):
-    state, box = painter.state, painter.panel("Style").run
+    state, box = painter.state, painter.panel("Style").paintings
     painter.wait(lambda: "on this computer" in box.status.text())
-    gallery, mosaic = painter.panel("Style").gallery, state.mosaic
+    gallery, mosaic = painter.panel("Style").gallery, state.canvas.mosaic()
     painter.click(gallery.viewport(), gallery.visualItemRect(gallery.item(1)).center())
     start(painter)
     painter.settle()
-    assert state.result.stylisation.style == gallery.chosen
-    assert state.result.is_complete
-    assert abs(state.shown.views.astype(int) - state.source.views).mean(axis=(2, 3, 4)).min() > 5
-    assert not np.array_equal(state.mosaic, mosaic)
+    assert top(painter).paint.style == gallery.chosen
+    assert top(painter).paint.complete
+    assert (
+        abs(state.work.shown().views.astype(int) - state.work.source().views)
+        .mean(axis=(2, 3, 4))
+        .min()
+        > 5
+    )
+    assert not np.array_equal(state.canvas.mosaic(), mosaic)
     assert len(box.curve.yData) > 5
 
     painter.click(painter.control("Check", "Measure Flicker"))
     painter.settle()
-    assert state.evaluation.edited.flicker.shape == (5, 5)
-    assert painter.panel("Check").figures.rowCount() == len(state.evaluation.figures())
+    assert state.check.evaluation().edited.flicker.shape == (5, 5)
+    assert painter.panel("Check").figures.rowCount() == len(state.check.evaluation().figures())
 
     painter.will_pick(tmp_path / "flicker.mp4")
     painter.click(painter.control("Check", "Export Video…"))
@@ -62,19 +72,11 @@ def test_a_run_paints_every_view_and_its_result_is_checked_and_exported(painter,
     width, height = map(int, re.search(r", (\d+)x(\d+)", description).groups())
     assert width == 2 * 40
     assert pixels.size == 2 * 25 * height * width * 3
-    assert np.array_equal(load(tmp_path / "painted").views, state.shown.views)
-
-    painter.type_number(painter.control("Adjust", "Exposure"), "1")
-    painter.settle()
-    assert state.result is None
-    assert "Undo" in painter.message
-    painter.window.commands.edit.undo.trigger()
-    painter.settle()
-    assert state.result.is_complete
+    assert np.array_equal(load(tmp_path / "painted").views, state.work.shown().views)
 
 
 def test_a_run_waits_while_paused_or_the_handle_is_held_and_can_be_stopped(painter, qtbot):
-    box, slider = painter.panel("Style").run, painter.window.focus_bar.slider.slider
+    box, slider = painter.panel("Style").paintings, painter.window.focus_bar.slider.slider
     records = start(painter, "Best")
 
     def assert_it_waits():
@@ -86,7 +88,7 @@ def test_a_run_waits_while_paused_or_the_handle_is_held_and_can_be_stopped(paint
         count = len(records)
         painter.wait(lambda: len(records) > count + 3)
 
-    painter.wait(lambda: painter.state.result)
+    painter.wait(painter.state.work.draft)
     painter.click(box.pause)
     assert_it_waits()
     painter.click(box.pause)
@@ -96,23 +98,24 @@ def test_a_run_waits_while_paused_or_the_handle_is_held_and_can_be_stopped(paint
     assert_it_goes_on()
     painter.click(box.stop)
     painter.settle()
-    assert not painter.state.result.is_complete
-    assert box.start.text() == "Resume"
-
-    stopped = painter.state.result
-    start(painter)
-    painter.wait(lambda: painter.state.result is not stopped)
-    painter.click(box.stop)
+    assert not top(painter).paint.complete
+    stopped = top(painter).paint.views
+    assert np.array_equal(painter.state.work.shown().views, stopped.array)
+    painter.click(box.resume)
+    painter.wait(painter.state.work.draft)
+    painter.menu("Undo Focus")
+    painter.menu("Undo Stylise")
     painter.settle()
-    assert stopped in painter.state.results
-    painter.choose(box.results, "No style")
-    assert painter.state.shown is painter.state.source
+    assert painter.state.work.shown() is painter.state.work.source()
+    assert not painter.state.style.run()
+    painter.press("Ctrl+Shift+Z")
+    assert top(painter).paint.views
 
 
 def test_closing_in_the_middle_of_a_run_is_clean(painter):
     start(painter, "Best")
-    painter.wait(lambda: painter.state.result)
-    task = painter.window.crew.tasks.running[-1]
+    painter.wait(painter.state.work.draft)
+    task = painter.window.controllers.tasks.running[-1]
     assert task.isRunning()
     painter.close_without_saving()
     assert task.cancelled
@@ -127,10 +130,11 @@ def test_offline_the_message_says_what_to_do(user, monkeypatch, tmp_path):
     start(user)
     user.settle()
     assert "Connect to the internet" in user.message
-    assert user.panel("Style").run.start.isEnabled()
+    assert not user.state.work.project().layers
+    assert user.panel("Style").paintings.start.isEnabled()
     user.will_pick(tmp_path / "vgg.pth")
     user.click(user.window.notice_bar.remedy)
-    assert user.state.style_options.vgg_file == str(tmp_path / "vgg.pth")
+    assert user.state.style.options().vgg_file == str(tmp_path / "vgg.pth")
 
 
 def test_a_network_is_trained_in_the_window_and_then_paints(painter, monkeypatch, tmp_path):
@@ -142,20 +146,92 @@ def test_a_network_is_trained_in_the_window_and_then_paints(painter, monkeypatch
     assert painter.control("Style", "Network").currentText() == "mine.safetensors"
     start(painter)
     painter.settle()
-    assert painter.state.result.name.startswith("mine, network")
-    assert painter.state.result.is_complete
+    assert top(painter).name.startswith("mine, network")
+    assert top(painter).paint.complete
 
 
-def test_a_painting_stays_within_reach_after_an_edit(painter):
-    state, box = painter.state, painter.panel("Style").run
+@pytest.fixture
+def quick(painter):
+    """Has painted the small scene with the shipped network."""
+    painter.choose(painter.control("Style", "Method"), "network")
     start(painter)
     painter.settle()
-    painted = state.result
-    state.change(edits=replace(state.edits, quarter_turns=1))
+    return painter
+
+
+def test_a_painting_stays_through_later_edits(quick):
+    work = quick.state.work
+    paint = work.shown()
+    quick.type_number(quick.control("Adjust", "Exposure"), "-1")
+    quick.press("Ctrl+]")
+    quick.type_number(quick.control("Adjust", "Size"), "50")
+    quick.settle()
+    assert abs(work.shown().views.astype(int) - apply_edits(paint, work.edits()).views).max() <= 1
+
+
+def test_the_look_changes_with_no_repainting_and_stays_with_its_file(quick, folder):
+    work, paint = quick.state.work, top(quick).paint
+    quick.type_number(quick.control("Style", "Strength"), "50")
+    quick.click(quick.control("Style", "Paint only a depth range"))
+    quick.settle()
+    source, shown = work.source().views[2, 2], work.shown().views[2, 2]
+    assert top(quick).paint is paint
+    assert np.array_equal(shown[:4], source[:4])
+    assert abs(shown - (source / 2 + paint.views.array[2, 2] / 2))[12:20, 14:26].max() <= 0.5
+    with quick.answering("Don’t Save"):
+        quick.drop(folder)
+    quick.settle()
+    assert not quick.control("Style", "Paint only a depth range").isChecked()
+
+
+def test_a_range_chosen_for_a_painting_never_made_does_not_reach_the_next_file(painter, folder):
+    painter.click(painter.control("Style", "Paint only a depth range"))
+    painter.open(folder)
+    assert not painter.control("Style", "Paint only a depth range").isChecked()
+
+
+def test_paintings_are_replaced_shown_removed_and_brought_back(quick):
+    work, box = quick.state.work, quick.panel("Style").paintings
+    first = work.shown().views
+    quick.type_number(quick.control("Style", "Stroke size"), "200")
+    quick.click(box.instead)
+    quick.settle()
+    assert [layer.visible for layer in work.project().layers] == [False, True]
+    expected = stylize(work.source(), "nocturne", "network", stroke_size=2)
+    assert np.array_equal(work.shown().views, expected.views)
+    quick.menu("Remove Painting")
+    QTest.keyClick(box.layers, Qt.Key.Key_Space)
+    quick.settle()
+    assert np.array_equal(work.shown().views, first)
+    for _ in range(2):
+        quick.press("Ctrl+Z")
+    quick.settle()
+    assert np.array_equal(work.shown().views, expected.views)
+
+
+def test_an_export_during_a_run_waits_for_the_finished_painting(painter, tmp_path):
+    start(painter)
+    painter.wait(painter.state.work.draft)
+    painter.state.style.paused.set(True)
+    with painter.answering("Finish and Export"):
+        painter.export("Light Field", tmp_path / "painted.npz")
+    assert not (tmp_path / "painted.npz").exists()
+    painter.state.style.paused.set(False)
     painter.settle()
-    assert state.result is None
-    QTest.keyClick(box.results, Qt.Key.Key_Down)
-    painter.settle()
-    assert box.results.currentText() == f"1. {painted.name}"
-    assert state.result is painted
-    assert state.edits.quarter_turns == 0
+    assert top(painter).paint.complete
+    assert np.array_equal(load(tmp_path / "painted.npz").views, top(painter).paint.views.array)
+
+
+def test_a_run_is_autosaved_at_its_end_and_saved_on_request(painter, tmp_path, monkeypatch):
+    written, write = [], project_file.write_array_job
+    monkeypatch.setattr(project_file, "write_array_job", lambda *a: written.append(1) or write(*a))
+    start(painter, "Best")
+    drafts = set()
+    painter.wait(lambda: drafts.add(painter.state.work.draft()) or len(drafts) > 4)
+    assert not written
+    painter.will_pick(tmp_path / "half.lfproj")
+    painter.press("Ctrl+S")
+    painter.wait((tmp_path / "half.lfproj").exists)
+    assert painter.state.style.run()
+    (paint,) = project_file.read_project(tmp_path / "half.lfproj").unfinished
+    assert abs(paint.views.array.astype(int) - painter.state.work.source().views).mean() > 5

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QImage, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QWidget
 
@@ -14,7 +14,7 @@ PATIENCE_MS = 120_000  # the first use of a numba kernel compiles it
 
 class User:
     def __init__(self, window, qtbot, monkeypatch):
-        self.window, self.state, self.picture = window, window.state, window.stage.picture
+        self.window, self.state, self.picture = window, window.state, window.canvas.picture
         self._qtbot, self._monkeypatch = qtbot, monkeypatch
 
     def wait(self, condition):
@@ -22,10 +22,10 @@ class User:
 
     def settle(self):
         """Wait until the window has nothing left to do."""
-        crew, turns = self.window.crew, []
+        controllers, turns = self.window.controllers, []
 
         def is_quiet():
-            turns.append(crew.pictures.is_refined and not crew.busy)
+            turns.append(controllers.pictures.is_refined and not controllers.tasks.busy)
             return turns[-3:] == [True] * 3
 
         self.wait(is_quiet)
@@ -46,6 +46,15 @@ class User:
         self.window.activateWindow()
         self.wait(self.window.isActiveWindow)
         QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
+
+    def menu(self, text):
+        (action,) = (one for one in self.window.findChildren(QAction) if one.text() == text)
+        assert action.isEnabled()
+        action.trigger()
+
+    def export(self, title, path):
+        self.will_pick(path)
+        self.click(self.control("Export", f"{title}…"))
 
     def panel(self, title):
         dock = next(dock for dock in self.window.docks.all if dock.windowTitle() == title)
@@ -125,7 +134,9 @@ class User:
         return bar.text.text() if bar.isVisible() else None
 
     def close_without_saving(self):
-        if self.window.isVisible() and self.state.modified:
+        if self.window.isVisible() and (
+            self.state.work.status().modified or self.state.work.draft()
+        ):
             with self.answering("Don’t Save"):
                 self.window.close()
         elif self.window.isVisible():

@@ -1,6 +1,8 @@
-"""Keeps the state and the open `Document` alike: undo, saving, and asking before work is lost."""
+"""Saving the open document, and asking before work is lost."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,124 +10,84 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from lfviewer.editing import PROJECT_SUFFIX
-from lfviewer.editing.edits import Edits
 from lfviewer.errors import LfviewerError
 from lfviewer.gui import dialogs
-from lfviewer.gui.controllers.reading import Opened
-from lfviewer.gui.model import engines
-from lfviewer.gui.model.arrays import middle_pixel
-from lfviewer.gui.model.depth_layers import DepthLayer
-from lfviewer.gui.model.notices import Notice
-from lfviewer.gui.model.state import Mode, State
-from lfviewer.gui.preferences import with_newest
+from lfviewer.gui.controllers.styling import Styling
+from lfviewer.gui.model.depth_pictures import DepthLayer
+from lfviewer.gui.model.observable import together
+from lfviewer.gui.model.state import State, remember
+from lfviewer.gui.model.work import Notice, failure_notice
 from lfviewer.gui.tasks import Tasks
+from lfviewer.pipeline import Pipeline
 
 if TYPE_CHECKING:
-    from lfviewer.editing.document import Document
+    from lfviewer.editing.recovery import Recovery
 
-PROJECT_KINDS = {"lfviewer project": (PROJECT_SUFFIX,)}
+Then = Callable[[], object]
 
-_EDIT_NAMES = {
-    "quarter_turns": "Rotate",
-    "even_out": "Even Out Views",
-    "straighten": "Straighten",
-    "grid": "Angular Crop",
-    "grid_shift": "Angular Crop",
-    "zero_plane": "Zero Plane",
-    "crop": "Crop",
-    "scale": "Resize",
-    "zones": "Depth Range",
-}
+
+@dataclass(frozen=True)
+class Opened:
+    pipeline: Pipeline
+    source_range: tuple[float, float]
+    path: Path | None = None
+    is_saved: bool = True
+    recovered: "Recovery | None" = None
 
 
 class Documents(QObject):
     _autosave_failed = Signal(object)
 
-    def __init__(self, state: State, tasks: Tasks, window: QWidget) -> None:
+    def __init__(self, state: State, tasks: Tasks, styling: Styling, window: QWidget) -> None:
         super().__init__(window)
-        self._state, self._tasks, self._window = state, tasks, window
-        self.document: Document | None = None
+        self._state, self._work = state, state.work
+        self._tasks, self._styling, self._window = tasks, styling, window
         self._autosave_failed.connect(self._warn_of_autosave)
-        state.watch(self._record_edits, "edits", "dragging")
-        state.watch(self._record_rest, "camera", "results")
 
     def adopt(self, opened: Opened) -> None:
         """Replace the open document. Ask `when_safe` first."""
-        if self.document:
-            self._tasks.call(self.document.close)  # deleting a large autosave takes a while
-            self.document = None
-        source, project = opened.source, opened.project
-        document = engines.document.Document(
-            opened.stored,
+        from lfviewer.editing.document import Document
+
+        state, work = self._state, self._work
+        if work.document:
+            self._tasks.call(work.document.close)  # deleting a large autosave takes a while
+        document = Document(
+            opened.pipeline.project,
             opened.path,
+            is_saved=opened.is_saved,
             recovered=opened.recovered,
             autosave_failed=self._autosave_failed.emit,
         )
-        document.update(project)
-        self._state.change(
-            source=source,
-            source_range=opened.source_range,
-            edits=project.edits,
-            camera=project.camera,
-            results=opened.results,
-            applied=Edits(),
-            edited=source,
-            source_depth=None,
-            depth=None,
-            depth_layer=DepthLayer.DEPTH,
-            frame=None,
-            agreement=None,
-            arriving=None,
-            divider=None,
-            cropping=False,
-            dragging=False,
-            shows_result=True,
-            mode=Mode.REFOCUS,
-            view=source.reference_view,
-            viewport=self._state.viewport.fitted(),
-            pin=middle_pixel(source),
-        )
-        for result in opened.results:
-            self._state.show_result(result)
-        self.document = document
-        self._mirror()
+        with together():
+            work.open(document, opened.pipeline)
+            work.source_range.set(opened.source_range)
+            state.canvas.reset()
+            state.depth.layer.set(DepthLayer.DEPTH)
 
     def close(self) -> None:
-        if self.document:
-            self.document.close()
-            self.document = None
+        if self._work.document:
+            self._work.document.close()
 
-    def undo(self) -> None:
-        if self.document:
-            self.document.undo()
-            self._mirror()
-
-    def redo(self) -> None:
-        if self.document:
-            self.document.redo()
-            self._mirror()
-
-    def save(self, then: Callable[[], object] = lambda: None) -> None:
-        if self.document and self.document.path:
-            self._write(self.document, self.document.path, then)
+    def save(self, then: Then = lambda: None) -> None:
+        if self._work.document and self._work.document.path:
+            self._write(None, False, then)
         else:
             self.save_as(then)
 
-    def save_as(self, then: Callable[[], object] = lambda: None) -> None:
-        suggestion = self.suggest_output(PROJECT_SUFFIX)
-        path = dialogs.choose_output(self._window, "Save the project", suggestion, PROJECT_KINDS)
-        if path and self.document:
-            self._write(self.document, path, then)
+    def save_as(self, then: Then = lambda: None) -> None:
+        suggestion, kinds = self.suggest_output(PROJECT_SUFFIX), {"Project": (PROJECT_SUFFIX,)}
+        if path := dialogs.choose_output(self._window, "Save the project", suggestion, kinds):
+            self._write(path, True, then)
 
-    def when_safe(self, then: Callable[[], object]) -> None:
+    def when_safe(self, then: Then) -> None:
         """Call `then` once nothing would be lost, or the user accepts the loss."""
-        if not self._state.modified:
+        if not (self._work.status().modified or self._work.draft()):
             then()
             return
         answer = dialogs.ask(
             self._window,
-            f"Save the changes to “{self._state.name}”?",
-            "A project keeps the edits and stylisations. The light field itself is never altered.",
+            f"Save the changes to “{self._work.status().name}”?",
+            "A project keeps the edits and paintings. The light field itself is never altered.",
             "Save",
             "Don’t Save",
         )
@@ -136,61 +98,43 @@ class Documents(QObject):
 
     def suggest_output(self, ending: str) -> Path:
         """A path beside the project or its source, named after it."""
-        known = self.document and (self.document.path or self.document.project.source)
-        if not known:
+        document = self._work.document
+        if not (known := document and (document.path or document.project.source)):
             return Path.home() / f"sample{ending}"
         folder = next(parent for parent in known.parents if parent.is_dir())
         return folder / f"{known.name if known.is_dir() else known.stem}{ending}"
 
-    def _write(self, document: "Document", path: Path, then: Callable[[], object]) -> None:
+    def _write(self, path: Path | None, overwrite: bool, then: Then) -> None:
+        document = self._work.document
+        assert document
+
         def saved(_: None) -> None:
-            self._state.change(recent_files=with_newest(self._state.recent_files, path))
-            self._mirror()
+            remember(self._state.preferences.recent_files, document.path)
+            self._work.publish()
             then()
 
-        self._tasks.start("Saving the project", lambda: document.save_job(path, True), saved)
+        job, failed = partial(document.save_job, path, overwrite), partial(self._fail, then)
+        self._styling.keep_draft(
+            partial(self._tasks.start, "Saving the project", job, saved, failed)
+        )
 
-    def _record_edits(self) -> None:
-        state, document = self._state, self.document
-        if document is None:
+    def _fail(self, then: Then, error: Exception) -> None:
+        from lfviewer.editing.project_file import ProjectChangedError
+
+        if not isinstance(error, ProjectChangedError):
+            self._state.notice.set(failure_notice("Saving the project", error))
             return
-        if state.edits != document.edits:
-            try:
-                engines.editing.Framing(state.source, state.edits)
-            except LfviewerError as error:
-                state.notify(Notice(f"That edit cannot be made: {error}.", is_failure=True))
-            else:
-                document.edit(state.edits, _name_edit(document.edits, state.edits), dragging=True)
-        if not state.dragging:
-            document.history.end_drag()
-        self._mirror()
-
-    def _record_rest(self) -> None:
-        if self.document:
-            self.document.set_camera(self._state.camera)
-            self.document.set_stylisations(result.stylisation for result in self._state.results)
-            self._state.change(modified=self.document.modified)
-
-    def _mirror(self) -> None:
-        if document := self.document:
-            known = document.path or document.project.source
-            self._state.change(
-                name=known.name if known else "Sample",
-                edits=document.edits,
-                camera=document.project.camera,
-                modified=document.modified,
-                undo_label=document.history.undo_label,
-                redo_label=document.history.redo_label,
-            )
+        answer = dialogs.ask(
+            self._window,
+            f"“{error.path.name}” has been changed elsewhere.",
+            "Another window or a command has saved it since. Replacing it loses those changes.",
+            "Save a Copy…",
+            "Replace",
+        )
+        if answer == "Replace":
+            self._write(None, True, then)
+        elif answer:
+            self.save_as(then)
 
     def _warn_of_autosave(self, error: LfviewerError) -> None:
-        self._state.notify(Notice(f"Unsaved work has no backup: {error}", is_failure=True))
-
-
-def _name_edit(before: Edits, after: Edits) -> str:
-    """What the Undo menu calls the step from one to the other."""
-    if after == Edits():
-        return "Reset"
-    tones = [name for name, value in vars(after.tone).items() if value != vars(before.tone)[name]]
-    others = [text for name, text in _EDIT_NAMES.items() if vars(after)[name] != vars(before)[name]]
-    return [*others, *tones][0].title()
+        self._state.notice.set(Notice(f"Unsaved work has no backup: {error}", is_failure=True))

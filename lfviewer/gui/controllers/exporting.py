@@ -1,45 +1,62 @@
 """Asks where an export should go, and writes it in the background."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from lfviewer.export import Export
 from lfviewer.gui import dialogs
 from lfviewer.gui.controllers.documents import Documents
-from lfviewer.gui.model import engines
-from lfviewer.gui.model.exports import QUILT, Export
-from lfviewer.gui.model.fallback import on_any_device
-from lfviewer.gui.model.notices import Notice
-from lfviewer.gui.model.snapshot import Snapshot
-from lfviewer.gui.model.state import State
+from lfviewer.gui.controllers.styling import Styling
+from lfviewer.gui.model.state import Mode, State, remember
+from lfviewer.gui.model.work import Notice
 from lfviewer.gui.tasks import Task, Tasks
+from lfviewer.pipeline import Pipeline
 
 
 class Exporting:
-    def __init__(self, state: State, tasks: Tasks, documents: Documents, window: QWidget) -> None:
-        self._state, self._tasks, self._documents, self._window = state, tasks, documents, window
+    def __init__(
+        self, state: State, tasks: Tasks, documents: Documents, styling: Styling, window: QWidget
+    ) -> None:
+        self._state, self._tasks, self._window = state, tasks, window
+        self._documents, self._styling = documents, styling
         self._started: list[Task] = []
 
     def export(self, export: Export) -> None:
-        display = self._state.export_options.display
+        waits = export.shows_views and self._state.work.project().unfinished
+        question = "The painting is not finished.", "It must be, before it can be exported."
+        if waits and not dialogs.ask(self._window, *question, "Finish and Export"):
+            return
+        folders = self._state.preferences.export_folders
+        suggestion = self._documents.suggest_output(export.ending)
+        folder = next(filter(Path.is_dir, map(Path, folders())), suggestion.parent)
         path = dialogs.choose_output(
             self._window,
             f"Export {export.title}",
-            self._documents.suggest_output(export.ending),
+            folder / suggestion.name,
             export.kinds,
-            lambda path: engines.quilt.quilt_path(path, display) if export is QUILT else path,
+            partial(export.rename, **self._options(export)),
         )
         if path:
-            self.write(export, path)
+            remember(folders, path.absolute().parent, most=1)
+            write = partial(self.write, export, path)
+            self._styling.finish(write) if waits else write()
 
     def write(self, export: Export, path: Path) -> None:
         """It replaces whatever is at `path`."""
-        shot = Snapshot.of(self._state)
+        pipeline, options = self._state.work.pipeline(), self._options(export)
+        inputs: Any = pipeline.changed(camera=replace(pipeline.camera, **export.camera))
+        if export.compares:
+            compared = self._compared(pipeline)
+            inputs, options["labels"] = [*compared.values()], [*compared] * (len(compared) > 1)
         task = self._tasks.start(
             f"Exporting {path.name}",
-            lambda: on_any_device(lambda device: export.job(replace(shot, device=device), path)),
-            lambda _: self._state.notify(Notice(f"Exported {path}")),
+            partial(export.write_job, inputs, path, True, **options),
+            lambda written: self._state.notice.set(Notice(f"Exported {written}")),
+            uses_networks=True,
         )
         self._started = [*self._unfinished(), task]
 
@@ -49,6 +66,29 @@ class Exporting:
         return not self._unfinished() or bool(
             dialogs.ask(self._window, question, explanation, "Quit")
         )
+
+    def _options(self, export: Export) -> dict[str, Any]:
+        """Those set in the panels, and those that the canvas implies."""
+        canvas, chosen = self._state.canvas, self._state.export_options[export]
+        mode = canvas.mode()
+        implied = {
+            "peaking": canvas.peaking() and mode is Mode.REFOCUS,
+            "view": canvas.view() if mode is Mode.VIEW else None,
+        }
+        options = {one.name: implied[one.name] for one in export.options if one.name in implied}
+        return options | {name: value() for name, value in chosen.items()}
+
+    def _compared(self, pipeline: Pipeline) -> dict[str, Pipeline]:
+        project = pipeline.project
+        compared = {"Original": pipeline.with_project(project.unedited())}
+        hidden = [n for n in project.paintings if not n.visible and n.paint and n.paint.complete]
+        if hidden and self._state.check.includes_hidden():
+            layers = [replace(n, visible=n is hidden[-1]) if n.paint else n for n in project.layers]
+            compared[f"{hidden[-1].name} (hidden)"] = pipeline.changed(layers=layers)
+        if compared["Original"].views_key != pipeline.views_key:
+            shown = [layer.name for layer in project.paintings if layer.is_active]
+            compared[shown[-1] if shown else "Edited"] = pipeline
+        return compared
 
     def _unfinished(self) -> list[Task]:
         return [t for t in self._tasks.running if t in self._started and not t.cancelled]

@@ -1,6 +1,7 @@
-"""Opening things. Whatever goes wrong, what was open stays open."""
+"""Opening light fields, projects and depth maps. Whatever goes wrong, what was open stays open."""
 
 import gc
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,34 +11,48 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QWidget
 
-from lfviewer.editing import PROJECT_SUFFIX
-from lfviewer.editing.edits import Edits
-from lfviewer.formats import CentreView, SeveralScenesError
+from lfviewer import formats
+from lfviewer.editing import is_project
+from lfviewer.editing.project import Project
+from lfviewer.export import LIGHT_FIELD
+from lfviewer.focus.camera import Camera
+from lfviewer.formats import depth_maps
+from lfviewer.geometry.range import disparity_range
 from lfviewer.gui import dialogs
-from lfviewer.gui.chooser import SceneChooser
-from lfviewer.gui.controllers import reading
-from lfviewer.gui.controllers.documents import Documents
-from lfviewer.gui.model import engines
-from lfviewer.gui.model.notices import failure_notice
-from lfviewer.gui.model.state import State
-from lfviewer.gui.preferences import with_newest
+from lfviewer.gui.controllers.documents import Documents, Opened
+from lfviewer.gui.model import lazy_modules
+from lfviewer.gui.model.observable import watch
+from lfviewer.gui.model.state import State, remember
+from lfviewer.gui.model.work import Notice, failure_notice
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.jobs import Job, Progress
 from lfviewer.lightfield import Orientation
+from lfviewer.pipeline import Pipeline, SourceError, load_depth_job, open_job, painting_alone
 
 if TYPE_CHECKING:
     from lfviewer.editing.recovery import Recovery
+
+# The slider goes a little past the scene, so that both ends can be seen to pass through focus.
+_RANGE_MARGIN = 0.1
+_LEAST_MARGIN = 0.2
 
 
 class Opening(QObject):
     def __init__(self, state: State, tasks: Tasks, documents: Documents, window: QWidget) -> None:
         super().__init__(window)
-        self._state, self._tasks, self._documents, self._window = state, tasks, documents, window
+        self._state, self._work = state, state.work
+        self._tasks, self._documents, self._window = tasks, documents, window
         self._task: Task | None = None
+        self._ranged: object = None
+        watch(self._measure_range, self._work.pipeline.through(lambda one: one.depth_key))
 
     def open(self, path: Path | None) -> None:
-        """Open a light field or a project. None is the sample."""
-        self._documents.when_safe(lambda: self._open_now(path))
+        """A light field, a project, or a depth map for what is open. None is the sample."""
+        shape = self._work.source().view_shape
+        if path and self._work.is_open and formats.is_depth_file(path, shape):
+            self.load_depth(path)
+        else:
+            self._documents.when_safe(lambda: self._start(partial(_open_job, path, None)))
 
     def choose_file(self) -> None:
         if path := dialogs.choose_file(self._window, "Open a file", self._last_folder(), {}):
@@ -47,80 +62,108 @@ class Opening(QObject):
         if path := dialogs.choose_folder(self._window, "Open a folder", self._last_folder()):
             self.open(path)
 
+    def choose_depth(self) -> None:
+        kinds = {"Depth maps": depth_maps.SUFFIXES}
+        if path := dialogs.choose_file(
+            self._window, "Load a depth map", self._last_folder(), kinds
+        ):
+            self.load_depth(path)
+
+    def load_depth(self, path: Path | str) -> None:
+        work, pipeline = self._work, self._work.pipeline()
+
+        def take(fitted: Pipeline) -> None:
+            if work.loaded() is pipeline.loaded:
+                work.change(replace(work.project(), depth=fitted.project.depth), "Depth Map")
+
+        job = partial(load_depth_job, pipeline, path)
+        self._state.notice.set(None)
+        self._tasks.start("Loading the depth map", job, take, uses_networks=True)
+
     def reorient(self, orientation: Orientation) -> None:
-        """Read the source again another way round, keeping the edits."""
-        document = self._documents.document
-        if document is None or (self._state.results and not self._agrees_to_lose_paintings()):
-            return
-        turned = replace(document.project, orientation=orientation, stylisations=())
-        # Until something else is worth saving, looking at it another way round is not work.
-        stored = document.project if document.modified or document.path else turned
-        self._start(partial(reading.source_job, turned, stored, document.path))
+        project = replace(self._work.project(), orientation=orientation, orientation_chosen=True)
+        self._work.change(project, "Orientation")
 
     def offer_recovery(self) -> None:
         """Look for the unsaved work of a window that never closed."""
-        self._tasks.call(lambda: engines.recovery.find_recoveries(), self._offer)
+        self._tasks.call(_find_recoveries, self._offer)
 
-    def _open_now(self, path: Path | None) -> None:
-        if path and path.suffix.lower() == PROJECT_SUFFIX:
-            self._start(partial(reading.project_job, path))
-        else:
-            self._start(partial(reading.light_field_job, path))
-
-    def _start(self, make_job: Callable[..., Job[reading.Opened]]) -> None:
-        """If a project's source has moved, `make_job` is called again with its new path."""
+    def _start(self, make_job: "partial[Job[Opened]]") -> None:
         self._tasks.cancel(self._task)
-        take, fail = partial(self._take, self._state.edits), partial(self._fail, make_job)
+        take, fail = partial(self._take, self._work.project()), partial(self._fail, make_job)
         self._task = self._tasks.start("Opening", make_job, take, fail)
         self._task.progressed.connect(self._show_centre_view)
-        self._task.withdrawn.connect(lambda: self._state.change(arriving=None))
-        self._state.change(notice=None)
+        self._task.withdrawn.connect(lambda: self._work.arriving.set(None))
+        self._state.notice.set(None)
 
     def _show_centre_view(self, progress: Progress) -> None:
-        if isinstance(progress, CentreView):
-            self._state.change(arriving=progress.image)
+        if isinstance(progress, formats.CentreView):
+            self._work.arriving.set(progress.image)
 
-    def _take(self, edits_at_start: Edits, opened: reading.Opened) -> None:
-        if self._state.edits == edits_at_start:
+    def _take(self, at_start: Project, opened: Opened) -> None:
+        if replace(self._work.project(), camera=at_start.camera) == at_start:
             self._adopt(opened)
         else:  # the user has gone on working while it was read
-            self._state.change(arriving=None)
+            self._work.arriving.set(None)
             self._documents.when_safe(partial(self._adopt, opened))
 
-    def _adopt(self, opened: reading.Opened) -> None:
+    def _adopt(self, opened: Opened) -> None:
+        self._ranged = opened.pipeline.depth_key
         self._documents.adopt(opened)
         gc.collect()  # the collector counts objects, not bytes, and a few may hold the last scene
-        if path := opened.path or opened.project.source:
-            self._state.change(recent_files=with_newest(self._state.recent_files, path))
+        if path := opened.path or opened.pipeline.project.source:
+            remember(self._state.preferences.recent_files, path.absolute())
 
-    def _fail(self, make_job: Callable[..., Job[reading.Opened]], error: Exception) -> None:
-        self._state.change(arriving=None)
-        if isinstance(error, SeveralScenesError):
-            self._choose_scene(error)
-        elif isinstance(error, reading.SourceMovedError):
-            if path := self._locate(error.path):
-                self._start(partial(make_job, moved_source=path))
+    def _measure_range(self) -> None:
+        """Another orientation or depth map gives the scene another range."""
+        pipeline = self._work.pipeline()
+
+        def take(span: tuple[float, float]) -> None:
+            if self._ranged == pipeline.depth_key:
+                self._work.source_range.set(span)
+
+        if self._ranged != pipeline.depth_key:
+            self._ranged = pipeline.depth_key
+            self._tasks.call(partial(_slider_range, pipeline), take)
+
+    def _fail(self, job: "partial[Job[Opened]]", error: Exception) -> None:
+        self._work.arriving.set(None)
+        if isinstance(error, formats.SeveralScenesError):
+            chooser = dialogs.SceneChooser(error.path, error.scenes, self._tasks, self._window)
+            chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            chooser.accepted.connect(lambda: self._start(partial(_open_job, chooser.scene, None)))
+            chooser.open()
+        elif isinstance(error, SourceError):
+            self._locate(error, lambda mended: self._start(partial(job, mended=mended)))
         else:
-            self._state.notify(failure_notice("Opening", error))
+            self._state.notice.set(failure_notice("Opening", error))
 
-    def _choose_scene(self, several: SeveralScenesError) -> None:
-        chooser = SceneChooser(several.path, several.scenes, self._tasks, self._window)
-        chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        chooser.accepted.connect(lambda: self._open_now(chooser.scene))
-        chooser.open()
-
-    def _locate(self, missing: Path) -> Path | None:
-        answer = dialogs.ask(
-            self._window,
-            f"Where is “{missing.name}”?",
-            f"The project’s light field is no longer at {missing}.",
-            "Find Folder…",
-            "Find File…",
-        )
-        title = f"Find {missing.name}"
+    def _locate(self, error: SourceError, try_again: Callable[[Project], None]) -> None:
+        project, title = error.project, f"Find {error.path.name}"
+        painted = [
+            n for n, one in enumerate(project.paintings, 1) if one.paint and one.paint.finished
+        ]
+        answers = ["Find Folder…", "Find File…"] + ["Use It Anyway"] * error.path.exists()
+        answers += ["Export Painting…"] * bool(painted)
+        answer = dialogs.ask(self._window, f"Where is “{error.path.name}”?", f"{error}.", *answers)
+        found = None
         if answer == "Find Folder…":
-            return dialogs.choose_folder(self._window, title, self._last_folder())
-        return dialogs.choose_file(self._window, title, self._last_folder(), {}) if answer else None
+            found = dialogs.choose_folder(self._window, title, self._last_folder())
+        elif answer == "Find File…":
+            found = dialogs.choose_file(self._window, title, self._last_folder(), {})
+        elif answer == "Use It Anyway":
+            try_again(replace(project, fingerprint=None))
+        elif answer:
+            shown = [n for n in painted if project.paintings[n - 1].visible]
+            self._export_alone(painting_alone(project, (shown or painted)[-1]))
+        if found:
+            try_again(project.relocated(found))
+
+    def _export_alone(self, painting: Pipeline) -> None:
+        suggestion = self._last_folder() / "painting"
+        if path := dialogs.choose_output(self._window, "Export", suggestion, LIGHT_FIELD.kinds):
+            job, notice = partial(LIGHT_FIELD.write_job, painting, path, True), self._state.notice
+            self._tasks.start("Exporting", job, lambda _: notice.set(Notice(f"Exported {path}")))
 
     def _offer(self, recoveries: list["Recovery"]) -> None:
         for recovery in recoveries:
@@ -135,13 +178,39 @@ class Opening(QObject):
                 self._tasks.call(recovery.discard)
                 continue
             if answer:
-                job = partial(reading.recovery_job, recovery)
-                self._documents.when_safe(partial(self._start, job))
+                self._documents.when_safe(partial(self._start, partial(_open_job, None, recovery)))
             return
 
-    def _agrees_to_lose_paintings(self) -> bool:
-        explanation = "The stylisations were painted the other way round, and will be removed."
-        return bool(dialogs.ask(self._window, "Turn the grid?", explanation, "Turn"))
-
     def _last_folder(self) -> Path:
-        return Path(self._state.recent_files[0]).parent if self._state.recent_files else Path.home()
+        recent = self._state.preferences.recent_files()
+        return Path(recent[0]).parent if recent else Path.home()
+
+
+def _open_job(
+    path: Path | None, recovery: "Recovery | None", mended: Project | None = None
+) -> Job[Opened]:
+    """`mended` is the project again, once the user has said where its source is."""
+    is_new = not (recovery or (path and is_project(path)))
+    if not is_new:
+        lazy_modules.load_kernels()
+    what = mended or ((yield from recovery.read_job()) if recovery else path or Project(None))
+    pipeline = yield from open_job(what, needs_source=True)
+    lazy_modules.load_kernels()
+    far, near = _slider_range(pipeline)
+    if is_new:
+        pipeline = pipeline.changed(camera=Camera(focus=round((far + near) / 2, 2)))
+    return Opened(pipeline, (far, near), None if is_new else path, not mended, recovery)
+
+
+def _slider_range(pipeline: Pipeline) -> tuple[float, float]:
+    own = pipeline.project.depth and pipeline.known_source_depth
+    far, near = own.span if own else disparity_range(pipeline.source)
+    margin = max(_RANGE_MARGIN * (near - far), _LEAST_MARGIN)
+    return math.floor(10 * (far - margin)) / 10, math.ceil(10 * (near + margin)) / 10
+
+
+def _find_recoveries() -> list["Recovery"]:
+    lazy_modules.load_kernels()
+    from lfviewer.editing.recovery import find_recoveries
+
+    return find_recoveries()

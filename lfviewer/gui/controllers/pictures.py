@@ -1,147 +1,206 @@
-"""Keeps the large picture and the small st-array up to date."""
+"""Keeps the large picture, the small st-array and the depth map's picture up to date."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from lfviewer.editing.edits import WHOLE_PICTURE
+from lfviewer.focus.camera import Engine
+from lfviewer.focus.peaking import with_peaking
 from lfviewer.geometry.warping import Offset
-from lfviewer.gui.latest import Latest
+from lfviewer.gui.model import lazy_modules
 from lfviewer.gui.model.arrays import Picture, mosaic, st_array, uv_array
-from lfviewer.gui.model.fallback import CPU_NOTICE
-from lfviewer.gui.model.notices import failure_notice
-from lfviewer.gui.model.photographer import Exposure, Photographer, Shot
-from lfviewer.gui.model.state import SHOWN, Mode, State
-from lfviewer.gui.model.subjects import Subject
+from lfviewer.gui.model.depth_pictures import DepthLayer, draw_layer
+from lfviewer.gui.model.observable import Binding, follow, together, watch
+from lfviewer.gui.model.state import Mode, State
+from lfviewer.gui.model.work import Notice
+from lfviewer.gui.tasks import Tasks
 from lfviewer.gui.widgets.basics import one_shot, throttled
+from lfviewer.jobs import ON_THE_CPU
+from lfviewer.pipeline import Pipeline
 from lfviewer.pixels import to_integer
 
-# Full frames that take longer than this give way to previews until the controls come to rest.
+if TYPE_CHECKING:
+    from lfviewer.focus.renderer import Frame
+
+# Full frames that take longer than this give way to reduced ones until the controls come to rest.
 _SLOWEST_FLUENT_S = 0.016
 _REST_MS = 70
 _MOSAIC_PIXELS = 640
+_PSNR_BORDER = 6
+
+
+@dataclass(frozen=True)
+class FrameRequest:
+    after: Pipeline
+    before: Pipeline | None
+    peaking: bool
+    compares_engines: bool
+    reduced: bool
+
+
+@dataclass(frozen=True)
+class FrameResult:
+    reduced: bool
+    picture: Picture
+    frame: "Frame"
+    agreement: tuple[float, float] | None
+    seconds: float
 
 
 class Pictures(QObject):
     """Refocusing has a thread to itself, so that views and arrays never wait for torch."""
 
-    def __init__(self, state: State, window: QWidget) -> None:
+    def __init__(self, state: State, tasks: Tasks, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._window = state, window
-        self._plain, self._focus, self._mosaics = (Latest(self) for _ in range(3))
-        self._plain.delivered.connect(lambda picture: state.change(picture=picture))
-        self._focus.delivered.connect(self._show_exposure)
-        self._mosaics.delivered.connect(lambda pixels: state.change(mosaic=pixels))
-        for worker in self.workers:
-            worker.failed.connect(lambda error: state.notify(failure_notice("Drawing", error)))
-        self._rest = one_shot(self, _REST_MS, self._refine)
+        self._work, self._canvas = work, canvas = state.work, state.canvas
+        self._plain = tasks.latest("Drawing", canvas.picture.set)
+        self._focus = tasks.latest("Drawing", self._show_frame)
+        self._mosaics = tasks.latest("Drawing", canvas.mosaic.set)
+        self._depths = tasks.latest("Drawing", state.depth.picture.set)
+        self._rest = one_shot(self, _REST_MS, lambda: self._refocus(reduced=False))
         self._refresh_soon = throttled(self, 0, self._refresh)
-        self._mode, self._camera, self._divided = state.mode, state.camera, False
-        state.follow(self._start_afresh, "source")
-        state.watch(self._follow_mode, "mode", "arriving")
-        state.watch(self._follow_divider, "divider")
-        state.watch(self._refresh_soon, *SHOWN, "edits", "cropping")
-        state.watch(self._draw_mosaic, *SHOWN)
-        self._watch_in(Mode.REFOCUS, "camera", "depth", "peaking", "compares_engines")
-        self._watch_in(Mode.VIEW, "view")
-        self._watch_in(Mode.DEPTH, "depth_picture")
-        self._watch_in(Mode.ST_ARRAY, "viewport")
-        self._watch_in(Mode.UV_ARRAY, "viewport")
-
-    @property
-    def workers(self) -> tuple[Latest, ...]:
-        return self._plain, self._focus, self._mosaics
+        self._mode, self._camera = canvas.mode(), work.camera()
+        divided = canvas.divider.through(lambda place: place is not None)
+        views_key = work.pipeline.through(lambda pipeline: pipeline.views_key)
+        follow(self._start_afresh, work.loaded)
+        watch(self._follow_mode, canvas.mode, work.arriving)
+        watch(self._refresh_soon, work.shown, work.draft, views_key, canvas.cropping, divided)
+        watch(self._draw_mosaic, work.shown)
+        depth = state.depth
+        watch(self._draw_depth, work.depth, depth.of_shown, depth.layer, depth.least_confidence)
+        self._watch_in(
+            Mode.REFOCUS, work.camera, work.depth, canvas.peaking, canvas.compares_engines
+        )
+        self._watch_in(Mode.VIEW, canvas.view)
+        self._watch_in(Mode.DEPTH, depth.picture)
+        self._watch_in(Mode.ST_ARRAY, canvas.viewport)
+        self._watch_in(Mode.UV_ARRAY, canvas.viewport)
 
     @property
     def is_refined(self) -> bool:
         """Whether the picture is the camera's, at full size."""
         return not (self._rest.isActive() or self._focus.busy)
 
-    def _watch_in(self, mode: Mode, *names: str) -> None:
-        self._state.watch(lambda: self._state.mode is mode and self._refresh_soon(), *names)
+    def _watch_in(self, mode: Mode, *values: Binding[Any]) -> None:
+        watch(lambda: self._canvas.mode() is mode and self._refresh_soon(), *values)
 
     def _start_afresh(self) -> None:
-        self._photographer, self._warned = Photographer(), False
-        self._is_fluent = True
-        for worker in self.workers:
+        self._is_fluent, self._warned = True, False
+        for worker in (self._plain, self._focus, self._mosaics):
             worker.discard()
 
     def _follow_mode(self) -> None:
-        state = self._state
-        if (state.mode is Mode.ST_ARRAY) != (self._mode is Mode.ST_ARRAY):
-            state.change(viewport=state.viewport.fitted())
-        self._mode = state.mode
+        mode, self._mode = self._mode, self._canvas.mode()
+        if (mode is Mode.ST_ARRAY) != (self._mode is Mode.ST_ARRAY):
+            self._canvas.fit()
         self._rest.stop()
         self._plain.discard()
         self._focus.discard()
         self._refresh_soon()
 
-    def _follow_divider(self) -> None:
-        divided = self._state.divider is not None
-        if divided != self._divided:
-            self._divided = divided
-            self._refresh_soon()
-
     def _refresh(self) -> None:
-        state = self._state
-        if state.arriving is not None:
-            state.change(picture=Picture(state.arriving, state.arriving.shape[1::-1]))
-        elif state.is_open and state.mode is Mode.REFOCUS:
-            if state.frame is None:
+        work, canvas = self._work, self._canvas
+        if (arriving := work.arriving()) is not None:
+            canvas.picture.set(Picture(arriving, arriving.shape[1::-1]))
+        elif work.is_open and canvas.mode() is Mode.REFOCUS:
+            if canvas.frame() is None:
                 self._plain.submit(self._plain_work())
-            is_moving = state.dragging or state.camera is not self._camera
-            self._refocus(preview=is_moving and not self._is_fluent)
-        elif state.is_open:
+            is_moving = work.dragging() or work.camera() != self._camera
+            self._refocus(reduced=is_moving and not self._is_fluent)
+        elif work.is_open:
             self._plain.submit(self._plain_work())
 
     def _plain_work(self) -> Callable[[], Picture]:
-        state = self._state
-        lf, viewport, layer = state.shown, state.viewport, state.depth_picture
-        if state.mode is Mode.ST_ARRAY:
-            pixel_ratio = self._window.devicePixelRatioF()
-            return lambda: st_array(lf, viewport, pixel_ratio)
-        if state.mode is Mode.UV_ARRAY:
-            return lambda: uv_array(lf, viewport)
-        if state.mode is Mode.DEPTH and layer:
-            before = layer.original if self._divided else None
-            return lambda: Picture(layer.pixels, layer.pixels.shape[1::-1], before=before)
-        subjects, offset = self._subjects(), state.viewpoint
-        return lambda: _view_picture(*subjects, offset)
+        canvas, lf, layer = self._canvas, self._work.shown(), self._state.depth.picture()
+        if canvas.mode() is Mode.ST_ARRAY:
+            return partial(st_array, lf, canvas.viewport(), self._window.devicePixelRatioF())
+        if canvas.mode() is Mode.UV_ARRAY:
+            return partial(uv_array, lf, canvas.viewport())
+        if canvas.mode() is Mode.DEPTH and layer:
+            before = None if canvas.divider() is None else layer.original
+            return partial(Picture, layer.pixels, layer.pixels.shape[1::-1], before=before)
+        return partial(_view_picture, *self._after_and_before(), canvas.viewpoint)
 
-    def _subjects(self) -> tuple[Subject, Subject | None]:
-        divided = self._divided and not self._state.cropping
-        return Subject.after(self._state), Subject.before(self._state) if divided else None
+    def _after_and_before(self) -> tuple[Pipeline, Pipeline | None]:
+        after = self._work.on_screen
+        if self._canvas.cropping():
+            return after.edited(replace(after.edits, crop=WHOLE_PICTURE)), None
+        divided = self._canvas.divider() is not None
+        return after, after.with_project(after.project.unedited()) if divided else None
 
-    def _refocus(self, preview: bool) -> None:
-        state, self._camera = self._state, self._state.camera
-        shot = Shot(*self._subjects(), state.camera, state.peaking, state.compares_engines, preview)
-        self._focus.submit(partial(self._photographer.expose, shot))
-        if preview:
-            self._rest.start()
-        else:
-            self._rest.stop()
+    def _refocus(self, reduced: bool) -> None:
+        canvas, self._camera = self._canvas, self._work.camera()
+        options = canvas.peaking(), canvas.compares_engines(), reduced
+        self._focus.submit(partial(_render, FrameRequest(*self._after_and_before(), *options)))
+        self._rest.start() if reduced else self._rest.stop()
 
-    def _refine(self) -> None:
-        self._refocus(preview=False)
-
-    def _show_exposure(self, exposure: Exposure) -> None:
+    def _show_frame(self, result: FrameResult) -> None:
         self._plain.discard()
-        if not exposure.shot.preview:
-            self._is_fluent = exposure.seconds < _SLOWEST_FLUENT_S
-            self._state.change(agreement=exposure.agreement)
-        self._state.change(picture=exposure.picture, frame=exposure.frame)
-        if self._photographer.moved_to_cpu and not self._warned:
+        with together():
+            if not result.reduced:
+                self._is_fluent = result.seconds < _SLOWEST_FLUENT_S
+                self._canvas.agreement.set(result.agreement)
+            self._canvas.picture.set(result.picture)
+            self._canvas.frame.set(result.frame)
+        if result.frame.reason == ON_THE_CPU.stage and not self._warned:
             self._warned = True
-            self._state.notify(CPU_NOTICE)
+            self._state.notice.set(Notice(ON_THE_CPU.stage))
 
     def _draw_mosaic(self) -> None:
-        lf = self._state.shown
+        lf = self._work.shown()
         (rows, cols), (height, width) = lf.grid, lf.view_shape
         scale = _MOSAIC_PIXELS / max(rows * height, cols * width)
-        self._mosaics.submit(lambda: mosaic(lf, scale, range(rows), range(cols)))
+        self._mosaics.submit(partial(mosaic, lf, scale, range(rows), range(cols)))
+
+    def _draw_depth(self) -> None:
+        panel, depth, other = self._state.depth, self._work.depth(), None
+        if (layer := panel.layer()) is DepthLayer.ERROR:
+            other = self._work.shown().ground_truth
+        elif layer.needs_second_map and (of_shown := panel.of_shown()):
+            other = of_shown.disparity
+        needs_other = layer is DepthLayer.ERROR or layer.needs_second_map
+        if not depth or (needs_other and (other is None or other.shape != depth.disparity.shape)):
+            self._depths.discard()
+            panel.picture.set(None)
+        else:
+            self._depths.submit(partial(draw_layer, layer, depth, other, panel.least_confidence()))
 
 
-def _view_picture(after: Subject, before: Subject | None, offset: Offset) -> Picture:
-    earlier = to_integer(before.view(offset)) if before else None
-    return Picture(to_integer(after.view(offset)), after.size, before=earlier)
+def _view_picture(after: Pipeline, before: Pipeline | None, offset: Offset) -> Picture:
+    view = after.framing.nearest_view(offset)
+    earlier = to_integer(before.view(view)) if before else None
+    return Picture(to_integer(after.view(view)), after.framing.view_shape[::-1], before=earlier)
+
+
+def _render(request: FrameRequest) -> FrameResult:
+    lazy_modules.load_networks()
+    start, after, reduced = perf_counter(), request.after, request.reduced
+    pixels, frame = after.preview(reduced)
+    pixels = to_integer(with_peaking(pixels)) if request.peaking else pixels
+    before = request.before.preview(reduced)[0] if request.before else None
+    agreement = _agreement(after, frame) if request.compares_engines and not reduced else None
+    picture = Picture(pixels, after.framing.view_shape[::-1], before=before)
+    seconds = max(perf_counter() - start, frame.milliseconds / 1000)
+    return FrameResult(reduced, picture, frame, agreement, seconds)
+
+
+def _agreement(pipeline: Pipeline, frame: "Frame") -> tuple[float, float] | None:
+    """PSNR and SSIM between the engines, where both can serve the camera."""
+    from lfviewer.scores import psnr, ssim
+
+    if frame.reason or min(frame.image.shape[:2]) < 4 * _PSNR_BORDER:
+        return None
+    engine: Engine = "all-views" if frame.engine == "refocusnet" else "refocusnet"
+    other = pipeline.changed(camera=replace(pipeline.camera, engine=engine)).preview()[1]
+    if other.reason or other.image.shape != frame.image.shape:
+        return None
+    return psnr(frame.image, other.image, _PSNR_BORDER), ssim(
+        frame.image, other.image, _PSNR_BORDER
+    )

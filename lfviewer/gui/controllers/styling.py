@@ -9,69 +9,124 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from lfviewer.editing.layers import Asset, Layer, Paint
 from lfviewer.gui import dialogs
-from lfviewer.gui.model import engines
-from lfviewer.gui.model.fallback import on_any_device
-from lfviewer.gui.model.notices import Notice, failure_notice
-from lfviewer.gui.model.results import Result, Run
-from lfviewer.gui.model.state import State
-from lfviewer.gui.preferences import with_newest
+from lfviewer.gui.model import lazy_modules
+from lfviewer.gui.model.observable import together, watch
+from lfviewer.gui.model.state import PLAIN_LOOK, RunStatus, State, remember
+from lfviewer.gui.model.work import Notice, failure_notice
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.gui.widgets.basics import throttled
-from lfviewer.jobs import Job, Progress
+from lfviewer.jobs import Job, Progress, with_cpu_fallback
+from lfviewer.pipeline import Device, Pipeline
 from lfviewer.style.download import DownloadError
+from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import NETWORK_SUFFIX, SUFFIXES
 from lfviewer.style.progress import StyleProgress
 
+Then = Callable[[], object]
+
 _NETWORK_KINDS = {"Style network": (NETWORK_SUFFIX,)}
 _UPDATE_MS = 300
+_STEP = "Stylise"
 
 
 class Styling(QObject):
+    """A run writes into its own buffer. The document gets a copy at a save and at the end."""
+
     def __init__(self, state: State, tasks: Tasks, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._tasks, self._window = state, tasks, window
+        self._work, self._style = work, style = state.work, state.style
         self._task: Task | None = None
+        self._paint: Paint | None = None
+        self._unshown: StyleProgress | None = None
         self._losses: list[float] = []
-        self._superseded: Result | None = None
-        self._resumed: Result | None = None
-        self._unshown: Callable[[], None] | None = None
+        self._when_finished: list[Then] = []
         self._publish_soon = throttled(self, _UPDATE_MS, self._publish)
-        state.watch(self._abandon, "source")
-        state.watch(self._follow_pause, "paused")
-
-    def start(self) -> None:
-        """A run with the settings of one that was stopped carries on from where that one got."""
-        state = self._state
-        lf, options, style = state.edited, state.style_options, state.style
-        disparity = state.depth.disparity if state.depth and state.depth_is_final else None
-        record = partial(engines.project.Stylisation, style, options, state.applied)
-        stopped = state.resumable and state.resumable.stylisation
-        resume = (stopped.views, stopped.finished) if stopped else None
-        task = self._run(
-            "Stylising",
-            lambda: engines.style.stylize_job(lf, style, options, disparity, resume=resume),
-            lambda _: state.notify(Notice("All views are painted.")),
+        self._timer = tasks.latest("Timing", style.eta.set)
+        watch(self._start_afresh, work.loaded)
+        watch(self._stop_if_gone, work.project.field("layers"))
+        watch(
+            lambda: self._task.hold("paused", style.paused()) if self._task else None, style.paused
         )
-        self._resumed = state.resumable
-        task.progressed.connect(partial(self._note_views, record))
+        watch(
+            self._estimate_time, style.wants_eta, style.options, work.shown, work.estimating_depth
+        )
 
-    def train(self) -> None:
-        painting, options = self._state.painting, self._state.style_options
-        vgg_file = options.vgg_file if options.vgg == "vgg16" else None
-        suggestion = Path.home() / f"{Path(painting).stem}{NETWORK_SUFFIX}"
-        path = dialogs.choose_output(self._window, "Save the network", suggestion, _NETWORK_KINDS)
-        if path:
-            job = partial(_train_job, painting, path, vgg_file)
-            self._run("Training", lambda: on_any_device(job), self._use_network)
+    @property
+    def selected(self) -> Layer | None:
+        paintings = self._work.project().paintings
+        return paintings[min(self._style.selected(), len(paintings) - 1)] if paintings else None
+
+    def start(self, instead: bool = False) -> None:
+        """Paint what is on the screen or, `instead` of the selected painting, what is under it."""
+        project, style, earlier = self._work.project(), self._style, self.selected
+        look = earlier if instead and earlier else style.first_look()
+        if instead and earlier:
+            project = project.with_layer(earlier, replace(earlier, visible=False))
+        *below, new = project.with_painting(style.chosen, style.options()).layers
+        new = replace(look, effect=new.effect, visible=True)
+        self._work.change(project.with_layers([*below, new]), _STEP)
+        style.first_look.set(PLAIN_LOOK)
+        style.selected.set(len(project.paintings))
+        self.finish()
+
+    def resume(self) -> None:
+        if self.selected and self.selected.paint:
+            self._run_painting(self.selected.paint)
+
+    def finish(self, then: Then | None = None) -> None:
+        """Paint all that is on show and unfinished, and only then call `then`."""
+        self._when_finished += filter(None, [then])
+        if self._style.run():
+            return
+        if unfinished := self._work.project().unfinished:
+            self._run_painting(unfinished[0])
+            return
+        waiting, self._when_finished = self._when_finished, []
+        for call in waiting:
+            call()
 
     def stop(self) -> None:
         self._tasks.cancel(self._task)
 
+    def keep_draft(self, then: Then) -> None:
+        """Put the paint so far into the document, and then call `then`."""
+        self._publish()
+        if not (draft := self._work.draft()) or not (views := draft[1].views):
+            then()
+            return
+
+        def kept(asset: Asset) -> None:
+            if (now := self._work.draft()) and now[0] is draft[0]:
+                self._replace_paint(replace(draft[1], views=asset), now[1] if self._task else None)
+            then()
+
+        self._tasks.call(lambda: Asset.of(views.array.copy()), kept)
+
+    def remove_selected(self) -> None:
+        if self.selected:
+            self._work.change(
+                self._work.project().with_layer(self.selected, None), "Remove Painting"
+            )
+
+    def train(self) -> None:
+        painting, options = self._style.painting(), self._style.options()
+        vgg_file = options.vgg_file if options.vgg == "vgg16" else None
+        suggestion = Path.home() / f"{Path(painting).stem}{NETWORK_SUFFIX}"
+        path = dialogs.choose_output(self._window, "Save the network", suggestion, _NETWORK_KINDS)
+        if path:
+            job, device = (
+                partial(_train_job, painting, path, vgg_file),
+                self._work.pipeline().device,
+            )
+            self._run("Training", partial(with_cpu_fallback, job, device), self._use_network)
+
     def choose_painting(self) -> None:
         if path := self._choose("Choose a painting", {"Pictures": SUFFIXES}):
-            recent = with_newest(self._state.recent_paintings, path)
-            self._state.change(recent_paintings=recent, painting=recent[0])
+            remember(self._state.preferences.recent_paintings, path)
+            self._style.painting.set(str(path))
 
     def choose_network(self) -> None:
         if path := self._choose("Choose a style network", _NETWORK_KINDS):
@@ -80,85 +135,117 @@ class Styling(QObject):
     def choose_vgg_file(self) -> None:
         """Cancelling goes back to the model hub's weights."""
         path = self._choose("Choose VGG’s weights", {"Weights": (".safetensors", ".pth", ".bin")})
-        options = replace(self._state.style_options, vgg_file=str(path) if path else None)
-        self._state.change(style_options=options)
-
-    def remove_result(self) -> None:
-        doomed, explanation = self._state.result, "It cannot be brought back with Undo."
-        if doomed and dialogs.ask(self._window, "Remove this stylisation?", explanation, "Remove"):
-            self._state.change(results=tuple(r for r in self._state.results if r is not doomed))
+        self._style.options.field("vgg_file").set(str(path) if path else None)
 
     def _choose(self, title: str, kinds: dialogs.Kinds) -> Path | None:
-        recent = self._state.recent_paintings
+        recent = self._state.preferences.recent_paintings()
         folder = Path(recent[0]).parent if recent else Path.home()
         return dialogs.choose_file(self._window, title, folder, kinds)
 
     def _use_network(self, path: Path) -> None:
-        recent = with_newest(self._state.recent_networks, path)
-        options = replace(self._state.style_options, method="network")
-        self._state.change(recent_networks=recent, network=recent[0], style_options=options)
+        remember(self._state.preferences.recent_networks, path)
+        self._style.network.set(str(path))
+        self._style.options.field("method").set("network")
 
-    def _run(
-        self, title: str, make_job: Callable[[], Job[Any]], succeeded: Callable[[Any], object]
-    ) -> Task:
-        self._losses = []
-        fail = partial(self._fail, title)
-        task = self._task = self._tasks.start(title, make_job, succeeded, fail, has_long_steps=True)
-        task.progressed.connect(self._note_loss)
-        task.ended.connect(self._end)
-        self._state.change(run=Run(title), paused=False, losses=(), notice=None)
-        return task
+    def _run_painting(self, paint: Paint) -> None:
+        pipeline, self._paint = self._work.pipeline(), paint
 
-    def _follow_pause(self) -> None:
-        if self._task:
-            self._task.hold("paused", self._state.paused)
+        def done(finished: Paint) -> None:
+            self._unshown = None
+            self._replace_paint(finished, None)
+            self._tasks.call(pipeline.discard_checkpoints)
+            self._state.notice.set(Notice("All views are painted."))
+
+        self._run("Stylising", partial(pipeline.paint_job, paint), done)
+
+    def _replace_paint(self, new: Paint, draft: Paint | None) -> None:
+        if old := self._paint:
+            self._paint = new
+            with together():
+                self._work.amend(lambda project: project.with_effect(old, new))
+                self._work.draft.set((new, draft) if draft else None)
+
+    def _run(self, title: str, job: Callable[[], Job[Any]], done: Callable[[Any], object]) -> None:
+        self._losses, fail = [], partial(self._fail, title)
+        self._task = self._tasks.start(
+            title, job, done, fail, uses_networks=True, has_long_steps=True
+        )
+        self._task.progressed.connect(self._note_progress)
+        self._task.ended.connect(self._end)
+        self._style.paused.set(False)
+        self._state.notice.set(None)
+        self._publish()
 
     def _fail(self, title: str, error: Exception) -> None:
         notice = failure_notice(title, error)
         if isinstance(error, DownloadError):
             notice = replace(notice, remedy=("Choose File…", self.choose_vgg_file))
-        self._state.notify(notice)
+        self._state.notice.set(notice)
 
-    def _note_loss(self, progress: Progress) -> None:
+    def _note_progress(self, progress: Progress) -> None:
         if loss := getattr(progress, "loss", None):
             self._losses.append(loss)
+        if isinstance(progress, StyleProgress) and (progress.changed or self._unshown):
+            self._unshown = progress
         self._publish_soon()
 
-    def _note_views(self, record: Callable[..., Any], progress: Progress) -> None:
-        if isinstance(progress, StyleProgress) and (progress.changed or self._unshown):
-            self._unshown = partial(self._show_views, record, progress)
-
-    def _show_views(self, record: Callable[..., Any], progress: StyleProgress) -> None:
-        latest = record(progress.field.views, progress.finished)
-        outdone = [self._superseded]
-        # A stopped result holds unfinished paint too, so it stays until this run has got further.
-        if self._resumed and latest.finished.sum() > self._resumed.stylisation.finished.sum():
-            outdone.append(self._resumed)
-        results = [result for result in self._state.results if result not in outdone]
-        result = self._superseded = Result(latest, progress.field.with_views(progress.field.views))
-        self._state.change(results=(*results, result), shows_result=True)
-
     def _publish(self) -> None:
-        show, self._unshown = self._unshown, None
-        if show:
-            show()
+        progress, self._unshown = self._unshown, None
+        if progress and self._paint:
+            self._work.draft.set((self._paint, self._paint.drafted(progress)))
         if self._task:
-            progress = self._task.progress
-            run = Run(progress.stage or self._task.title, getattr(progress, "seconds_left", None))
-            self._state.change(run=run, losses=tuple(self._losses))
+            latest = self._task.progress
+            left = getattr(latest, "seconds_left", None)
+            self._style.run.set(RunStatus(latest.stage or self._task.title, left))
+            self._style.losses.set(tuple(self._losses))
 
     def _end(self) -> None:
         self._publish()
-        self._task = self._superseded = self._resumed = None
-        self._state.change(run=None, paused=False)
+        self._task = None
+        self.keep_draft(self._wind_up)
 
-    def _abandon(self) -> None:
+    def _wind_up(self) -> None:
+        paint, self._paint = self._paint, None
+        self._style.run.set(None)
+        self._style.paused.set(False)
+        if paint and not paint.views and self._work.status().undo_label == _STEP:
+            self._work.undo()  # nothing came of it
+        if paint and not paint.complete:
+            self._when_finished.clear()
+        elif paint or self._when_finished:
+            self.finish()
+
+    def _stop_if_gone(self) -> None:
+        if not any(layer.effect is self._paint for layer in self._work.project().layers):
+            self._tasks.cancel(self._task if self._paint else None)
+
+    def _start_afresh(self) -> None:
         self.stop()
-        self._unshown, self._losses = None, []
-        self._state.change(losses=())
+        self._paint, self._unshown, self._losses, self._when_finished = None, None, [], []
+        self._style.losses.set(())
+        self._style.first_look.set(PLAIN_LOOK)
+        paintings = self._work.project().paintings
+        shown = [number for number, layer in enumerate(paintings) if layer.visible]
+        self._style.selected.set(shown[-1] if shown else -1)
+
+    def _estimate_time(self) -> None:
+        """The estimate times VGG once, so it waits until it is wanted and the processor is free."""
+        work, style = self._work, self._style
+        if style.wants_eta() and work.is_open and not (work.estimating_depth() or style.run()):
+            self._timer.submit(partial(_estimate_seconds, work.pipeline(), style.options()))
+        else:
+            self._timer.discard()
+            style.eta.set(None)
 
 
-def _train_job(painting: str, path: Path, vgg_file: str | None, device: str | None) -> Job[Path]:
-    return engines.training.train_style_job(
-        painting, path, overwrite=True, vgg_file=vgg_file, device=device
-    )
+def _estimate_seconds(pipeline: Pipeline, options: StyleOptions) -> float:
+    lazy_modules.load_networks()
+    from lfviewer.style.estimate import estimate_seconds
+
+    return estimate_seconds(pipeline.outline, options, pipeline.device)
+
+
+def _train_job(painting: str, path: Path, vgg_file: str | None, device: Device) -> Job[Path]:
+    from lfviewer.training.style import train_style_job
+
+    return train_style_job(painting, path, overwrite=True, vgg_file=vgg_file, device=device)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from lfviewer.geometry.resampling import resize
 from lfviewer.gui.model.viewport import Size, Viewport
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_integer
@@ -16,7 +17,7 @@ _SMALLEST_LENSLET = 14
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """What the stage shows: `pixels` cover `region`, or all, of a picture of `size`."""
+    """What the canvas shows: `pixels` cover `region`, or all, of a picture of `size`."""
 
     pixels: np.ndarray
     size: Size
@@ -32,10 +33,6 @@ def view_size(lf: LightField) -> Size:
     return lf.view_shape[1], lf.view_shape[0]
 
 
-def middle_pixel(lf: LightField) -> tuple[int, int]:
-    return lf.view_shape[1] // 2, lf.view_shape[0] // 2
-
-
 def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
     """An 8-bit copy, never enlarged. Skipping pixels first keeps the cost to that of the copy."""
     if scale >= 1:
@@ -43,7 +40,7 @@ def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
     width, height = (max(1, round(length * scale)) for length in pixels.shape[1::-1])
     if scale < 1 / 3:
         pixels = cv2.resize(pixels, (3 * width, 3 * height), interpolation=cv2.INTER_NEAREST)
-    return to_integer(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA))
+    return to_integer(resize(pixels, (height, width)))
 
 
 def mosaic(lf: LightField, scale: float, rows: range, cols: range) -> np.ndarray:

@@ -1,37 +1,31 @@
-"""Everything that the window shows, in one place and free of Qt."""
+"""What the window shows beside the document. Pixels are (x, y) and views are (row, col)."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lfviewer.editing.edits import Edits, Tone
-from lfviewer.export import DisplayName, Route
+from lfviewer.editing.edits import NEUTRAL
+from lfviewer.editing.layers import Layer
+from lfviewer.export import EXPORTS
 from lfviewer.focus.aperture import viewpoint_limits
-from lfviewer.focus.camera import Camera
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.warping import Offset
-from lfviewer.gui.model import probe
 from lfviewer.gui.model.arrays import Picture, view_size
-from lfviewer.gui.model.depth_layers import DepthLayer, DepthPicture
-from lfviewer.gui.model.notices import Notice
-from lfviewer.gui.model.observable import Observable
-from lfviewer.gui.model.results import Result, Run
+from lfviewer.gui.model.depth_pictures import DepthLayer, DepthPicture
+from lfviewer.gui.model.observable import Binding, Value, together
 from lfviewer.gui.model.viewport import Point, Viewport
+from lfviewer.gui.model.work import NOTHING, Notice, Work
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import builtin_networks, builtin_styles
 
 if TYPE_CHECKING:
-    from lfviewer.depth.estimate import DepthMap
     from lfviewer.focus.renderer import Frame
     from lfviewer.style.evaluation import Evaluation
 
-NOTHING = LightField(np.zeros((1, 1, 1, 1, 3), np.uint8))
-"""Stands in until a light field is open."""
-
-SHOWN = ("edited", "results", "shows_result")
-"""The values to watch for a change of `State.shown`."""
+PLAIN_LOOK = Layer(NEUTRAL)
 
 
 class Mode(Enum):
@@ -42,204 +36,182 @@ class Mode(Enum):
     UV_ARRAY = "uv-array"
 
 
-@dataclass(frozen=True)
-class ExportOptions:
-    route: Route = "double-snake"
-    compensate: bool = False
-    two_results: bool = False
-    display: DisplayName = "portrait"
+class CanvasState:
+    """How one canvas looks at the work, and the picture that it has."""
 
+    def __init__(self, work: Work) -> None:
+        self._work = work
+        self.mode = Value(Mode.REFOCUS)
+        self.view = Value[ViewIndex]((0, 0))
+        self.viewport = Value(Viewport())
+        self.pin = Value((0, 0))
+        """Where the crosshair rests while there is no `pointer` on the picture."""
+        self.pointer = Value[tuple[int, int] | None](None)
+        self.divider = Value[float | None](None)
+        self.cropping, self.peaking, self.shows_epis = Value(False), Value(False), Value(True)
+        self.compares_engines = Value(False)
 
-@dataclass(eq=False)
-class State(Observable):
-    """Read and changed on the GUI thread only. Pixels are (x, y) and views are (row, col)."""
-
-    # The document.
-    name: str = ""
-    source: LightField = NOTHING
-    edits: Edits = field(default_factory=Edits)
-    camera: Camera = field(default_factory=Camera)
-    results: tuple[Result, ...] = ()
-    modified: bool = False
-    undo_label: str | None = None
-    redo_label: str | None = None
-
-    # What is worked out from it.
-    source_range: tuple[float, float] = (-1.0, 1.0)
-    source_depth: "DepthMap | None" = None
-    estimating_depth: bool = False
-    depth_is_final: bool = False
-    applied: Edits = field(default_factory=Edits)
-    """The edits that `edited` and `depth` have. They catch up with `edits` after a drag."""
-    edited: LightField = NOTHING
-    depth: "DepthMap | None" = None
-    shown_depth: "DepthMap | None" = None
-    """A fresh estimate from the edited or painted views, to compare with `depth`."""
-
-    # How the user looks at it.
-    mode: Mode = Mode.REFOCUS
-    view: ViewIndex = (0, 0)
-    viewport: Viewport = field(default_factory=Viewport)
-    pin: tuple[int, int] = (0, 0)
-    """Where the crosshair rests while there is no `pointer` on the picture."""
-    pointer: tuple[int, int] | None = None
-    divider: float | None = None
-    dragging: bool = False
-    cropping: bool = False
-    adjusts_zone: bool = False
-    peaking: bool = False
-    shows_epis: bool = True
-    shows_result: bool = True
-    shows_heat_map: bool = True
-    in_metres: bool = False
-    compares_engines: bool = False
-    depth_layer: DepthLayer = DepthLayer.DEPTH
-    least_confidence: float = 0.0
-
-    # The next stylisation, and the one under way.
-    painting: str = field(default_factory=lambda: next(iter(builtin_styles()), ""))
-    network: str = field(default_factory=lambda: next(iter(builtin_networks()), ""))
-    style_options: StyleOptions = field(default_factory=StyleOptions)
-    wants_forecast: bool = False
-    forecast: float | None = None
-    """In seconds."""
-    run: Run | None = None
-    paused: bool = False
-    losses: tuple[float, ...] = ()
-    evaluation: "Evaluation | None" = None
-    export_options: ExportOptions = field(default_factory=ExportOptions)
-
-    # What is on the screen.
-    arriving: np.ndarray | None = None
-    """The centre view of a light field that is still being read."""
-    picture: Picture = field(default_factory=lambda: Picture(NOTHING.views[0, 0], (1, 1)))
-    frame: "Frame | None" = None
-    agreement: tuple[float, float] | None = None
-    """PSNR and SSIM between the two engines."""
-    mosaic: np.ndarray = field(default_factory=lambda: NOTHING.views[0, 0])
-    depth_picture: DepthPicture | None = None
-    notice: Notice | None = None
-    recent_files: tuple[str, ...] = ()
-    recent_paintings: tuple[str, ...] = ()
-    recent_networks: tuple[str, ...] = ()
-
-    @property
-    def is_open(self) -> bool:
-        return self.source is not NOTHING and self.arriving is None
-
-    @property
-    def is_settled(self) -> bool:
-        """Whether the views have caught up with the edits."""
-        return self.is_open and self.applied == self.edits and not self.cropping
-
-    @property
-    def fitting_results(self) -> list[Result]:
-        """Those painted with the present edits. The last is the one on show."""
-        return [result for result in self.results if result.stylisation.edits == self.applied]
-
-    @property
-    def result(self) -> Result | None:
-        fitting = self.fitting_results
-        return fitting[-1] if fitting and self.shows_result else None
-
-    @property
-    def shown(self) -> LightField:
-        return self.result.lf if self.result else self.edited
-
-    @property
-    def original(self) -> LightField:
-        """What `shown` is compared with: the views before painting, or else before editing."""
-        same_framing = replace(self.applied, tone=Tone(), zones=(), even_out=False) == Edits()
-        return self.source if same_framing and not self.result else self.edited
-
-    @property
-    def style(self) -> str:
-        return self.network if self.style_options.method == "network" else self.painting
-
-    @property
-    def resumable(self) -> Result | None:
-        """An unfinished result that has the settings now chosen."""
-        for result in self.fitting_results:
-            settings = result.stylisation.style, result.stylisation.options
-            if settings == (self.style, self.style_options) and not result.is_complete:
-                return result
-        return None
-
-    @property
-    def focus_range(self) -> tuple[float, float]:
-        far, near = map(self.edits.edited_disparity, self.source_range)
-        return far, near
+        self.picture = Value(Picture(NOTHING.views[0, 0], (1, 1)))
+        self.frame: Value[Frame | None] = Value(None)
+        self.agreement = Value[tuple[float, float] | None](None)
+        """PSNR and SSIM between the two engines."""
+        self.mosaic = Value(NOTHING.views[0, 0])
 
     @property
     def viewpoint(self) -> Offset:
         """Where the picture is seen from."""
-        if self.mode is Mode.REFOCUS:
-            row, col = np.clip(self.camera.viewpoint, *viewpoint_limits(self.edited)).tolist()
+        mode, lf = self.mode(), self._work.shown()
+        if mode is Mode.REFOCUS:
+            row, col = np.clip(self._work.camera().viewpoint, *viewpoint_limits(lf)).tolist()
             return row, col
-        return self.edited.offset(self.view) if self.mode in (Mode.VIEW, Mode.ST_ARRAY) else (0, 0)
+        return lf.offset(self.view()) if mode in (Mode.VIEW, Mode.ST_ARRAY) else (0, 0)
 
     @property
     def aligned_with(self) -> Offset:
         """The view whose pixels line up with the picture's. A moved camera pivots on its focus."""
-        return (0, 0) if self.mode is Mode.REFOCUS else self.viewpoint
+        return (0, 0) if self.mode() is Mode.REFOCUS else self.viewpoint
 
     @property
     def nearest_view(self) -> ViewIndex:
-        return self.edited.nearest_valid(*np.add(self.edited.centre, self.viewpoint).tolist())
+        lf = self._work.shown()
+        return lf.nearest_valid(*np.add(lf.centre, self.viewpoint).tolist())
 
     @property
     def picture_fits_field(self) -> bool:
         """Whether the picture's pixels are those of the views, as the crosshair needs."""
-        return self.is_open and not self.cropping and self.picture.size == view_size(self.edited)
+        fits = self.picture().size == view_size(self._work.shown())
+        return self._work.is_open and fits and not self.cropping()
 
     @property
     def crosshair(self) -> tuple[int, int]:
-        return self.within_view(self.pointer or self.pin)
+        return self.within_view(self.pointer() or self.pin())
 
     def within_view(self, pixel: tuple[int, int]) -> tuple[int, int]:
-        (x, y), (width, height) = pixel, view_size(self.edited)
+        (x, y), (width, height) = pixel, view_size(self._work.shown())
         return min(max(x, 0), width - 1), min(max(y, 0), height - 1)
 
     def tilt_at(self, pixel: tuple[int, int]) -> float:
-        return probe.tilt_at(self.camera, pixel, view_size(self.edited))
+        """How much nearer the focus plane is at `pixel` than in the middle of the picture."""
+        across, down = 2 * np.add(pixel, 0.5) / view_size(self._work.shown()) - 1
+        return float(np.dot(self._work.camera().tilt, (down, across)))
 
     def disparity_at(self, pixel: tuple[int, int]) -> float | None:
-        if self.depth is None:
+        work = self._work
+        if (depth := work.depth()) is None:
             return None
-        pixel, pivot = self.within_view(pixel), self.camera.focus * (self.mode is Mode.REFOCUS)
-        return probe.disparity_at(
-            self.depth.disparity, pixel, self.viewpoint, self.focus_range, pivot
-        )
+        pivot = work.camera().focus * (self.mode() is Mode.REFOCUS)
+        return depth.along_ray(self.within_view(pixel), self.viewpoint, work.focus_range, pivot)
 
-    def set_focus(self, focus: float) -> None:
+    def set_focus(self, focus: float, dragging: bool = False) -> None:
         """Views and their grid look the same at any focus, so the picture turns to refocusing."""
-        mode = self.mode if self.mode is Mode.DEPTH else Mode.REFOCUS
-        self.change(camera=replace(self.camera, focus=focus), mode=mode)
+        project = self._work.project()
+        with together():
+            self.mode.set(Mode.DEPTH if self.mode() is Mode.DEPTH else Mode.REFOCUS)
+            camera = replace(project.camera, focus=focus)
+            self._work.change(replace(project, camera=camera), dragging=dragging)
 
     def show_view(self, row: float, col: float) -> None:
-        self.change(view=self.edited.nearest_valid(row, col), mode=Mode.VIEW)
+        with together():
+            self.view.set(self._work.shown().nearest_valid(row, col))
+            self.mode.set(Mode.VIEW)
 
     def step_view(self, down: int, right: int) -> None:
         """Show the next valid view in one direction, across any gap in a sparse grid."""
         here = self.nearest_view
-        steps = np.argwhere(self.edited.valid) - here
+        steps = np.argwhere(self._work.shown().valid) - here
         ahead = steps[steps @ (down, right) > 0]
         step = ahead[np.square(ahead).sum(axis=1).argmin()] if len(ahead) else (0, 0)
         self.show_view(*np.add(here, step).tolist())
 
-    def show_result(self, result: Result) -> None:
-        """It moves to the end, since a project renders its last. Edits and settings follow it."""
-        options = result.stylisation.options
-        self.change(
-            results=(*(other for other in self.results if other is not result), result),
-            shows_result=True,
-            edits=result.stylisation.edits,
-            style_options=options,
-            **{"network" if options.method == "network" else "painting": result.stylisation.style},
+    def zoom(self, factor: float, anchor: Point | None = None) -> None:
+        self.viewport.set(self.viewport().zoomed(self.picture().size, factor, anchor))
+
+    def fit(self) -> None:
+        self.viewport.set(self.viewport().fitted())
+
+    def adapt_to(self, lf: LightField, earlier: LightField) -> None:
+        """Keep the view and the crosshair, if they still mean the same."""
+        if lf.grid != earlier.grid or not lf.valid[self.view()]:
+            self.view.set(lf.reference_view)
+        if lf.view_shape != earlier.view_shape:
+            self.pin.set((lf.view_shape[1] // 2, lf.view_shape[0] // 2))
+
+    def reset(self) -> None:
+        """For another light field."""
+        for stale in (self.frame, self.agreement, self.divider):
+            stale.set(None)
+        self.cropping.set(False)
+        self.mode.set(Mode.REFOCUS)
+        self.fit()
+        self.adapt_to(self._work.shown(), NOTHING)
+
+
+class DepthState:
+    def __init__(self) -> None:
+        self.layer, self.least_confidence = Value(DepthLayer.DEPTH), Value(0.0)
+        self.in_metres = Value(False)
+        self.of_shown = Value[DepthMap | None](None)
+        """A fresh estimate from the edited or painted views, to compare with the project's."""
+        self.picture = Value[DepthPicture | None](None)
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    """Of a stylisation or a training that is under way."""
+
+    stage: str
+    seconds_left: float | None = None
+
+
+class StyleState:
+    """The next stylisation, and the one under way."""
+
+    def __init__(self) -> None:
+        self.painting = Value(next(iter(builtin_styles()), ""))
+        self.network = Value(next(iter(builtin_networks()), ""))
+        self.options = Value(StyleOptions())
+        self.first_look = Value(PLAIN_LOOK)
+        """The strength, colours and range of a project's first painting, before it exists."""
+        self.selected = Value(-1)
+        """Among the project's paintings."""
+        self.wants_eta, self.eta = Value(False), Value[float | None](None)
+        self.run, self.paused = Value[RunStatus | None](None), Value(False)
+        self.losses = Value[tuple[float, ...]](())
+
+    @property
+    def chosen(self) -> str:
+        return self.network() if self.options().method == "network" else self.painting()
+
+
+class CheckState:
+    def __init__(self) -> None:
+        self.wants_original, self.original = Value(False), Value[LightField | None](None)
+        """The unedited views, in the frame of the edited ones."""
+        self.evaluation: Value[Evaluation | None] = Value(None)
+        self.shows_heat_map, self.includes_hidden = Value(True), Value(False)
+
+
+class Preferences:
+    """What the next launch remembers."""
+
+    def __init__(self) -> None:
+        self.recent_files, self.recent_paintings, self.recent_networks, self.export_folders = (
+            Value[tuple[str, ...]](()) for _ in range(4)
         )
 
-    def zoom(self, factor: float, anchor: Point | None = None) -> None:
-        self.change(viewport=self.viewport.zoomed(self.picture.size, factor, anchor))
 
-    def notify(self, notice: Notice) -> None:
-        self.change(notice=notice)
+class State:
+    def __init__(self) -> None:
+        self.notice = Value[Notice | None](None)
+        self.work = Work(self.notice.set)
+        self.canvas = CanvasState(self.work)
+        self.depth, self.style, self.check = DepthState(), StyleState(), CheckState()
+        self.preferences = Preferences()
+        self.export_options: dict[Any, dict[str, Binding[Any]]] = {
+            export: {one.name: Value(one.default) for one in export.options if one.label}
+            for export in EXPORTS
+        }
+
+
+def remember(recent: Binding[tuple[str, ...]], path: object, most: int = 8) -> None:
+    recent.set(tuple(dict.fromkeys((str(path), *recent())))[:most])

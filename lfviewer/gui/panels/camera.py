@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from lfviewer.focus.aperture import viewpoint_limits
 from lfviewer.focus.camera import ENGINE_NAMES, Camera
-from lfviewer.gui.model.observable import Binding
+from lfviewer.gui.model.observable import Binding, follow
 from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.widgets.basics import button, label
 from lfviewer.gui.widgets.form import Form
@@ -18,19 +18,21 @@ _UNIT = Scale(-1, 1)
 
 class CameraPanel(Form):
     def __init__(self, state: State) -> None:
-        super().__init__(state.bind("dragging"))
+        super().__init__(state.work.dragging)
         self._state = state
         # Whoever turns a knob of the camera wants to see its picture.
-        camera = replace(
-            state.bind("camera"), set=lambda new: state.change(camera=new, mode=Mode.REFOCUS)
-        )
+        camera = replace(state.work.camera, set=self._set_camera)
         self._add_engine(camera)
         self._add_lens(camera)
         self._add_geometry(camera)
         self._add_hint(camera)
         self.column.addStretch()
-        state.follow(self._fit_scene, "edited", "source_range")
-        state.follow(self._show_frame, "frame", "agreement")
+        follow(self._fit_scene, state.work.shown, state.work.source_range)
+        follow(self._show_frame, state.canvas.frame, state.canvas.agreement)
+
+    def _set_camera(self, camera: Camera) -> None:
+        self._state.canvas.mode.set(Mode.REFOCUS)
+        self._state.work.camera.set(camera)
 
     def _add_engine(self, camera: Binding) -> None:
         self.heading("Engine")
@@ -42,7 +44,7 @@ class CameraPanel(Form):
         )
         self.check(
             "Measure against all views",
-            self._state.bind("compares_engines"),
+            self._state.canvas.compares_engines,
             "Show the PSNR and SSIM between the two engines' pictures",
         )
         self.agreement = self.note()
@@ -92,17 +94,17 @@ class CameraPanel(Form):
         )
 
     def _fit_scene(self) -> None:
-        far, near = self._state.focus_range
+        far, near = self._state.work.focus_range
         self._depth_of_field.set_scale(Scale(0, near - far))
         for slider in self._tilts:
             slider.set_scale(Scale(far - near, near - far))
-        lowest, highest = viewpoint_limits(self._state.edited)
+        lowest, highest = viewpoint_limits(self._state.work.shown())
         for slider, low, high in zip(self._viewpoints, lowest, highest, strict=True):
             slider.set_scale(Scale(low, high))
             slider.setEnabled(low < high)
 
     def _show_frame(self) -> None:
-        frame, agreement = self._state.frame, self._state.agreement
+        frame, agreement = self._state.canvas.frame(), self._state.canvas.agreement()
         reason = frame.reason if frame else ""
         self.hint.setText(f"Showing all views: {reason}.")
         self._hint_box.setVisible(bool(reason))

@@ -51,6 +51,9 @@ class Form(QWidget):
     def slider(self, name: str, value: Binding, scale: Scale, tip: str) -> Slider:
         return self.named(name, tip, Slider(value, scale, self._dragging))
 
+    def whole_number(self, name: str, value: Binding, scale: Scale, tip: str) -> Slider:
+        return self.slider(name, value.through(float, lambda _, new: round(new)), scale, tip)
+
     def choice(self, name: str, value: Binding, options: Mapping[str, Any], tip: str) -> Choice:
         return self.named(name, tip, Choice(options, value))
 

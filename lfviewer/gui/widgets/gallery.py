@@ -10,7 +10,7 @@ from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from lfviewer.errors import LfviewerError
-from lfviewer.gui.painting import to_qimage
+from lfviewer.gui.drawing import to_qimage
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.gui.theme import colour
 from lfviewer.gui.widgets.basics import literal_tip

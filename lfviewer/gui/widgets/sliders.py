@@ -9,6 +9,7 @@ from superqt import QDoubleRangeSlider, QDoubleSlider
 
 from lfviewer.gui.model.observable import Binding
 
+_WIDEST = 99_999
 _STEPS_BY_KEY = {
     Qt.Key.Key_Left: -1,
     Qt.Key.Key_Down: -1,
@@ -53,15 +54,16 @@ class Number(QDoubleSpinBox):
         self.setKeyboardTracking(False)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFixedWidth(52)
+        # With the scale as its range, Qt would drop the digit that takes a number past it.
+        self.setRange(-_WIDEST, _WIDEST)
         self.set_scale(scale)
         value.watch(self._show_value)
-        self.valueChanged.connect(lambda shown: value.set(shown / self._scale.factor))
+        self.valueChanged.connect(self._take)
 
     def set_scale(self, scale: Scale) -> None:
         self._scale = scale
         with QSignalBlocker(self):
             self.setDecimals(scale.decimals)
-            self.setRange(scale.low * scale.factor, scale.high * scale.factor)
             self.setSingleStep(scale.step * scale.factor)
             self.setSuffix(scale.unit)
         self._show_value()
@@ -73,6 +75,10 @@ class Number(QDoubleSpinBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+    def _take(self, shown: float) -> None:
+        self._value.set(min(max(shown / self._scale.factor, self._scale.low), self._scale.high))
+        self._show_value()
 
     def _show_value(self) -> None:
         with QSignalBlocker(self):
@@ -166,4 +172,4 @@ class RangeSlider(_SliderRow):
         self.numbers[0].setAlignment(Qt.AlignmentFlag.AlignLeft)
         self._lay_out(self.numbers[0], handles, self.numbers[1])
         self.set_scale(scale)
-        handles.valueChanged.connect(lambda ends: ordered.set([*map(self._scale.rounded, ends)]))
+        handles.valueChanged.connect(lambda ends: ordered.set((*map(self._scale.rounded, ends),)))

@@ -1,0 +1,140 @@
+"""The functions of the top-level package: one call each into the pipeline."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lfviewer.editing.layers import Asset
+from lfviewer.editing.project import Project
+from lfviewer.focus.camera import Camera, Engine
+from lfviewer.focus.patterns import choose_pattern
+from lfviewer.formats import save
+from lfviewer.jobs import Job, Progress, finish, relay
+from lfviewer.lightfield import LightField, Orientation
+from lfviewer.pipeline import Device, Pipeline, open_job
+from lfviewer.style.options import Method, Quality, StyleOptions
+from lfviewer.style.paintings import Style, load_painting
+from lfviewer.style.progress import StyleProgress
+
+__all__ = ["LightField", "save"]
+
+# Setting RefocusNet up takes as long as a frame, so each light field keeps its own between calls.
+_IDLE: WeakKeyDictionary[LightField, tuple[object, Pipeline]] = WeakKeyDictionary()
+
+
+def load(path: str | Path, orientation: Orientation | None = None) -> LightField:
+    """Open a light field in any format, or the one that a project shows.
+
+    `orientation` says how to turn the grid as it is stored. Without it the pixels decide.
+    """
+    return finish(finish(open_job(path, orientation)).detached_job())
+
+
+def render(
+    project: str | Path | Project, *, disparity: np.ndarray | None = None, device: Device = None
+) -> np.ndarray:
+    """The float32 (height, width, 3) picture, in 0..1, that a project's camera takes."""
+    opened = finish(open_job(project, device=device))
+    return finish(Pipeline.of(opened, disparity).picture_job()).image
+
+
+def refocus(
+    lf: LightField,
+    focus: float,
+    engine: Engine = "refocusnet",
+    device: Device = None,
+    *,
+    disparity: np.ndarray | None = None,
+    **controls: Any,
+) -> np.ndarray:
+    """The float32 (height, width, 3) picture, in 0..1, in which disparity `focus` is sharp.
+
+    `controls` are the other fields of `Camera`.
+    """
+    camera = Camera(focus, engine, **controls)
+    pipeline, pattern = Pipeline.of(lf, disparity, device), choose_pattern(lf)
+    if pattern and engine == "refocusnet" and not camera.network_obstacle:
+        # The pixels are compared because the caller may have changed them in place.
+        inputs = str(device), pattern, [lf.views[view].tobytes() for view in pattern.views]
+        made_from, idle = _IDLE.get(lf, (None, pipeline))
+        pipeline = idle if made_from == inputs else pipeline
+        _IDLE[lf] = inputs, pipeline
+    return finish(pipeline.changed(camera=camera).picture_job()).image
+
+
+def estimate_depth(
+    lf: LightField, weights: str | Path | None = None, device: Device = None
+) -> np.ndarray:
+    """The centre view's disparity: float32 (height, width), pixels per view step, larger nearer."""
+    pipeline = Pipeline.of(lf, device=device).with_weights(depth=weights)
+    return finish(pipeline.disparity_job()).disparity.copy()
+
+
+def stylize(
+    lf: LightField,
+    style: Style,
+    method: Method = StyleOptions.method,
+    quality: Quality = StyleOptions.quality,
+    *,
+    disparity: np.ndarray | None = None,
+    device: Device = None,
+    **options: Any,
+) -> LightField:
+    """`lf` in the style of a picture file, a built-in style's name or an array of pixels.
+
+    The method `network` takes a trained network's file or name instead. `options` are the fields
+    of `StyleOptions`. The centre view's `disparity` is estimated unless it is given.
+    """
+    pipeline = _with_painting(
+        lf, style, StyleOptions(method, quality, **options), disparity, device
+    )
+    painted = finish(pipeline.light_field_job())
+    pipeline.discard_checkpoints()
+    return painted
+
+
+def stylize_job(
+    lf: LightField,
+    style: Style,
+    options: StyleOptions,
+    disparity: np.ndarray | None = None,
+    device: Device = None,
+) -> Job[LightField]:
+    """Yields `StyleProgress`, with plain `Progress` for a download or the like.
+
+    Run again with the same inputs, a job that was closed or killed carries on from its finished
+    views, which it finds in the cache.
+    """
+    pipeline = _with_painting(lf, style, options, disparity, device)
+    (layer,) = pipeline.project.layers
+    if layer.is_opaque:
+        result = yield from pipeline.light_field_job()
+    else:
+        result = lf.with_views(lf.views.copy())
+
+        def composited(progress: Progress) -> list[Progress]:
+            if not (isinstance(progress, StyleProgress) and layer.paint):
+                return [progress]
+            draft = pipeline.with_effect(layer.paint, layer.paint.drafted(progress))
+            for view in progress.changed:
+                result.views[view] = draft.view(view)
+            return [replace(progress, field=result)]
+
+        result.views[:] = (yield from relay(pipeline.light_field_job(), composited)).views
+    pipeline.discard_checkpoints()
+    return result
+
+
+def _with_painting(
+    lf: LightField,
+    style: Style,
+    options: StyleOptions,
+    disparity: np.ndarray | None,
+    device: Device,
+) -> Pipeline:
+    pipeline = Pipeline.of(lf, disparity, device)
+    named = Asset.of(load_painting(style)) if isinstance(style, np.ndarray) else str(style)
+    return pipeline.with_project(pipeline.project.with_painting(named, options))

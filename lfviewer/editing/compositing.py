@@ -1,0 +1,255 @@
+"""A project's frame and layers, applied to one view or to one refocused picture.
+
+Masks and paint are brought into the output's frame and composited there, in floating point. So
+every picture is resampled once and rounded once.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cached_property, reduce
+
+import cv2
+import numpy as np
+
+from lfviewer import formats
+from lfviewer.editing.edits import Tone
+from lfviewer.editing.framing import Framing
+from lfviewer.editing.layers import Layer, Paint
+from lfviewer.editing.match_histograms import HistogramMatcher
+from lfviewer.editing.project import Project
+from lfviewer.editing.tone import apply_tone, gains
+from lfviewer.geometry.depth_map import DepthMap
+from lfviewer.geometry.resampling import rescale, resize_map, warp_affine
+from lfviewer.geometry.warping import Offset, positions, sample
+from lfviewer.jobs import Job, in_threads
+from lfviewer.kernels import kernel
+from lfviewer.lightfield import LightField, Orientation, ViewIndex
+from lfviewer.pixels import LUMA
+
+Patch = tuple[np.ndarray, np.ndarray | None]
+"""Paint in the output's frame, and the share of each pixel that it covers, unless that is all."""
+
+_CV_DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
+_NEIGHBOURING = 0.75  # in view steps: a camera further from any painted one was not painted
+
+
+class Compositor:
+    """`depth` is the source's. A preview may have none, and then lacks the layers that need it."""
+
+    def __init__(self, framing: Framing, project: Project, depth: DepthMap | None) -> None:
+        self._framing, self._depth = framing, depth
+        self._layers = [
+            layer
+            for layer in project.layers
+            if layer.is_active and (depth or not layer.mask) and not _is_blank(layer)
+        ]
+        paints = (layer.paint for layer in self._layers if layer.paint)
+        self._placements = {paint: _Placement(paint, framing) for paint in paints}
+        self._uses_disparity = any(layer.mask for layer in self._layers) or any(
+            edits.straighten for edits in (framing.edits, *(p.made_with for p in self._placements))
+        )
+
+    def light_field_job(self) -> Job[LightField]:
+        framing = self._framing
+        views = np.empty((*framing.grid, *framing.view_shape, 3), framing.source.views.dtype)
+
+        def fill(view: ViewIndex) -> None:
+            views[view] = self.view(view)
+
+        yield from in_threads("Applying edits", fill, list(np.ndindex(framing.grid)))
+        return framing.light_field(views)
+
+    def view(self, view: ViewIndex) -> np.ndarray:
+        framing = self._framing
+        camera, nearest = framing.camera(view), framing.source_view(view)
+        photograph = self._matcher.view(nearest) if self._matcher else framing.source.views[nearest]
+        disparity, parallax = self._disparity(camera), None
+        if disparity is not None and framing.edits.straighten:
+            # The straightened camera stands between the real ones: depth bridges the gap.
+            d_row, d_col = framing.source.offset(nearest)
+            parallax = disparity, (d_row - camera[0], d_col - camera[1])
+        return self._composite(
+            framing.cut(photograph, camera, parallax),
+            disparity,
+            lambda paint: self._placements[paint].view(camera, disparity),
+        )
+
+    def picture(
+        self,
+        photograph: np.ndarray,
+        viewpoint: Offset,
+        refocus_paint: Callable[[Paint], np.ndarray] | None = None,
+    ) -> np.ndarray:
+        """A preview from one picture of the source, and the like picture of each painting.
+
+        They may be of reduced size. The result has the photograph's type.
+        """
+
+        def patch(paint: Paint) -> Patch | None:
+            return refocus_paint and self._placements[paint].picture(refocus_paint(paint))
+
+        framed = self._framing.cut(_enlarged(photograph, self._framing.source), viewpoint)
+        return np.ascontiguousarray(self._composite(framed, self._disparity(viewpoint), patch))
+
+    @cached_property
+    def _matcher(self) -> HistogramMatcher | None:
+        wanted = self._framing.edits.even_out
+        return (
+            HistogramMatcher(self._framing.source, self._depth) if wanted and self._depth else None
+        )
+
+    def _disparity(self, camera: Offset) -> np.ndarray | None:
+        if not (self._depth and self._uses_disparity):
+            return None
+        return self._framing.cut(self._depth.seen_from(camera), camera)
+
+    def _composite(
+        self,
+        photograph: np.ndarray,
+        disparity: np.ndarray | None,
+        patch_of: Callable[[Paint], Patch | None],
+    ) -> np.ndarray:
+        edits = self._framing.edits
+        photograph = rescale(photograph, edits.scale)
+        if not self._layers:
+            return apply_tone(photograph, edits.tone)
+        disparity = None if disparity is None else rescale(disparity, edits.scale)
+        layers = [(one, _weights(one, disparity, photograph.shape)) for one in self._layers]
+
+        def headroom(above: int) -> np.ndarray | None:
+            """Light is kept above white only where a later tone darkens it again."""
+            later = [weights for layer, weights in layers[above:] if _darkens(layer)]
+            return reduce(np.maximum, later) if later else None
+
+        picture = apply_tone(photograph, edits.tone, headroom(0), as_float=True)
+        picture = picture.copy() if picture is photograph else picture
+        for above, (layer, weights) in enumerate(layers, 1):
+            match layer.effect:
+                case Tone() as tone:
+                    effect = apply_tone(picture, tone, headroom(above))
+                case Paint() as paint:
+                    if not (patch := patch_of(paint)):
+                        continue
+                    later_tone = edits.tone.since(paint.made_with.tone)
+                    effect = apply_tone(patch[0], later_tone, headroom(above), as_float=True)
+                    weights = weights if patch[1] is None else weights * patch[1]
+            _blend(picture, effect, weights, layer.keep_colours)
+        if photograph.dtype.kind == "f":
+            return picture.clip(0, 1, out=picture)
+        white = np.iinfo(photograph.dtype).max
+        return cv2.multiply(picture, (white,) * 3, dtype=_CV_DEPTHS[photograph.dtype])
+
+
+class _Placement:
+    """Where a painting's views and pixels lie in a later frame."""
+
+    def __init__(self, paint: Paint, now: Framing) -> None:
+        assert paint.views
+        self._views, self._now = paint.views.array, now
+        self._then = Framing(formats.reoriented(now.source, paint.orientation), paint.made_with)
+        self._valid = np.argwhere(self._then.valid)
+        # The grid may have been read another way round since, but the files' order is the same.
+        self._regrid = np.linalg.inv(_to_stored(self._then.source)) @ _to_stored(now.source)
+
+    def view(self, camera: Offset, disparity: np.ndarray | None) -> Patch | None:
+        then = self._then
+        wanted = self._regrid[:2] @ (*camera, 1)
+        distances = np.linalg.norm(then.cameras[*self._valid.T] - wanted, axis=1)
+        if distances.min() > _NEIGHBOURING and (then.edits.grid or not then.edits.straighten):
+            return None
+        row, col = self._valid[distances.argmin()].tolist()
+        apart = then.cameras[row, col] - wanted
+        parallax = (disparity, apart) if disparity is not None and distances.min() > 1e-6 else None
+        return self._reframed(self._views[row, col], then.camera((row, col)), camera, parallax)
+
+    def picture(self, picture: np.ndarray) -> Patch:
+        picture = _enlarged(picture, self._then)
+        return self._reframed(picture, self._then.centre_camera, self._now.centre_camera, None)
+
+    def _reframed(
+        self,
+        picture: np.ndarray,
+        taken_from: Offset,
+        camera: Offset,
+        parallax: tuple[np.ndarray, np.ndarray] | None,
+    ) -> Patch:
+        now, then = self._now, self._then
+        # A reduction is made last and by area, as the photograph's is.
+        scale = max(now.edits.scale, then.edits.scale)
+        reduction = now.edits.scale / scale
+        shape = tuple(math.ceil(side / reduction - 1e-6) for side in now.view_shape)
+        to_paint = np.linalg.inv(then.pixel_to_source(taken_from))
+        matrix = to_paint @ now.pixel_to_source(camera, scale)
+        if parallax:
+            places = np.tensordot(
+                matrix[:2], np.vstack([np.indices(shape), np.ones((1, *shape))]), 1
+            )
+            offset = (to_paint[:2, :2] @ parallax[1]).tolist()
+            y, x = positions(resize_map(parallax[0], shape), offset, list(places))
+            placed = sample(picture, y, x)
+        else:
+            placed = warp_affine(picture, matrix, shape)
+        height, width = now.view_shape
+        return rescale(placed, reduction)[:height, :width], self._cover(to_paint, camera)
+
+    def _cover(self, to_paint: np.ndarray, camera: Offset) -> np.ndarray | None:
+        # Rounding a resized frame may lose a pixel at its edge, which still counts as painted.
+        spare = 0.501 if self._then.edits.scale == 1 else 1.01
+        matrix = to_paint @ self._now.pixel_to_source(camera)
+        last = np.subtract(self._now.view_shape, 1)
+        half = (np.array(self._then.view_shape) - 1) / 2
+
+        def is_inside(y: np.ndarray, x: np.ndarray) -> np.ndarray:
+            down, across = (a * y + b * x + c for a, b, c in matrix[:2].tolist())
+            return (abs(down - half[0]) <= half[0] + spare) & (
+                abs(across - half[1]) <= half[1] + spare
+            )
+
+        if is_inside(np.array([[0], [last[0]]]), np.array([0, last[1]])).all():
+            return None
+        return is_inside(*np.indices(self._now.view_shape, np.float32, sparse=True))
+
+
+def _to_stored(lf: LightField) -> np.ndarray:
+    """The 3×3 matrix from an offset (Δrow, Δcol, 1) to the view's place in its file's order."""
+    turns = lf.origin.orientation if lf.origin else Orientation()
+    matrix = np.eye(3)
+    for axis, is_reversed in enumerate((turns.reverse_rows, turns.reverse_columns)):
+        centre, last = lf.centre[axis], lf.grid[axis] - 1
+        matrix[axis, [axis, 2]] = (-1, last - centre) if is_reversed else (1, centre)
+    return matrix[[1, 0, 2]] if turns.swap_axes else matrix
+
+
+def _darkens(layer: Layer) -> bool:
+    return isinstance(layer.effect, Tone) and bool(gains(layer.effect).min() < 1)
+
+
+def _is_blank(layer: Layer) -> bool:
+    return layer.paint is not None and layer.paint.views is None
+
+
+def _enlarged(picture: np.ndarray, like: LightField | Framing) -> np.ndarray:
+    if picture.shape[:2] == like.view_shape:
+        return picture
+    return cv2.resize(picture, like.view_shape[::-1], interpolation=cv2.INTER_LINEAR)
+
+
+def _weights(layer: Layer, disparity: np.ndarray | None, shape: tuple[int, ...]) -> np.ndarray:
+    if layer.mask is None or disparity is None:
+        return np.full(shape[:2], layer.weight, np.float32)
+    weights = layer.mask.weights(disparity)
+    return weights if layer.weight == 1 else weights * np.float32(layer.weight)
+
+
+@kernel
+def _blend(picture: np.ndarray, effect: np.ndarray, weights: np.ndarray, luma_only: bool) -> None:
+    """Alpha compositing, in place."""
+    for y, x in np.ndindex(*weights.shape):
+        red = effect[y, x, 0] - picture[y, x, 0]
+        green = effect[y, x, 1] - picture[y, x, 1]
+        blue = effect[y, x, 2] - picture[y, x, 2]
+        if luma_only:
+            red = green = blue = LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue
+        picture[y, x, 0] += weights[y, x] * red
+        picture[y, x, 1] += weights[y, x] * green
+        picture[y, x, 2] += weights[y, x] * blue

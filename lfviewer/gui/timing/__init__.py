@@ -1,1 +1,0 @@
-"""Times the real window: `python -m lfviewer.gui.timing PATH`."""

@@ -1,0 +1,23 @@
+"""From a project to its depth, its light field and its pictures. Nothing else evaluates one.
+
+source → depth → layers → frame → camera → output
+"""
+
+from lfviewer.pipeline.inputs import (
+    GROUND_TRUTH,
+    SourceError,
+    load_depth_job,
+    open_job,
+    painting_alone,
+)
+from lfviewer.pipeline.stages import Device, Pipeline
+
+__all__ = [
+    "GROUND_TRUTH",
+    "Device",
+    "Pipeline",
+    "SourceError",
+    "load_depth_job",
+    "open_job",
+    "painting_alone",
+]

@@ -1,0 +1,149 @@
+"""What a pipeline starts from: a light field or a project, and a user's depth map."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from lfviewer import formats
+from lfviewer.editing import is_project
+from lfviewer.editing.edits import Edits
+from lfviewer.editing.framing import Framing, carry_camera
+from lfviewer.editing.layers import Asset, Layer
+from lfviewer.editing.project import UNDECIDED, Project, is_present
+from lfviewer.errors import FileError, InputError
+from lfviewer.jobs import Job, Remark
+from lfviewer.lightfield import LightField, Orientation
+from lfviewer.pipeline.stages import Device, Pipeline
+from lfviewer.pixels import to_float, to_integer
+
+GROUND_TRUTH = "ground-truth"
+
+
+class SourceError(FileError):
+    """A project's light field is missing, or is not its own. Ask the user where it is."""
+
+    def __init__(self, project: Project, cause: str) -> None:
+        super().__init__(project.source or "", cause)
+        self.project = project
+
+
+def open_job(
+    what: str | Path | Project,
+    orientation: Orientation | None = None,
+    device: Device = None,
+    *,
+    needs_source: bool = False,
+) -> Job[Pipeline]:
+    """The pipeline of a light field, a project file or a project.
+
+    A painting that covers the whole picture stands in for a lost source, unless that is needed.
+    """
+    if not isinstance(what, Project):
+        if not is_project(what):
+            lf = yield from formats.load_job(what, orientation)
+            return Pipeline(lf, Project.of(lf, fingerprint=needs_source), device)
+        from lfviewer.editing.project_file import read_project_job  # pydantic is slow to import
+
+        what = yield from read_project_job(what)
+    try:
+        pipeline = yield from _project_job(what, device)
+    except SourceError as error:
+        paint = what.covering_paint
+        if needs_source or not (paint and paint.complete):
+            raise
+        yield Remark(f"{error}. The project's painting covers the picture, and is used alone.")
+        number = next(n for n, one in enumerate(what.paintings, 1) if one.effect is paint)
+        alone = replace(painting_alone(what, number), device=device)
+        return alone.changed(edits=Edits(tone=what.edits.tone.since(paint.made_with.tone)))
+    if orientation is None:
+        return pipeline
+    return pipeline.changed(orientation=orientation, orientation_chosen=True)
+
+
+def painting_alone(project: Project, number: int) -> Pipeline:
+    """The finished views of a project's painting, counted from 1. They need no source."""
+    paints = [layer.paint for layer in project.paintings]
+    paint = paints[number - 1] if 0 < number <= len(paints) else None
+    if not (paint and paint.views and paint.finished):
+        raise InputError(f"the project has no painting {number} with a finished view")
+    lf = LightField(paint.views.array, paint.finished_mask(paint.views.array.shape))
+    camera = carry_camera(
+        project.camera, Framing.nominal(project.edits), Framing.nominal(paint.made_with)
+    )
+    return Pipeline(lf, Project(None, camera=camera))
+
+
+def load_depth_job(pipeline: Pipeline, path: str | Path) -> Job[Pipeline]:
+    """`pipeline` with the depth map in a file, or with `GROUND_TRUTH`."""
+    if str(path) == GROUND_TRUTH:
+        if (truth := pipeline.source.ground_truth) is None:
+            raise InputError("this light field has no ground truth")
+        return pipeline.changed(depth=Asset.of(formats.fit_disparity(truth, pipeline.source)))
+    stored = formats.read_disparity(path)
+    try:
+        fitted = pipeline.with_disparity(stored.values, has_scale=stored.has_scale, from_file=True)
+        if stored.has_scale or not (levels := fitted.project.depth):
+            return fitted
+        estimate = yield from pipeline.changed(depth=None).source_disparity_job()
+        return pipeline.changed(depth=Asset.of(formats.scale_to(levels.array, estimate.disparity)))
+    except InputError as error:
+        raise FileError(path, str(error)) from error
+
+
+def _project_job(project: Project, device: Device) -> Job[Pipeline]:
+    if project.source is None:
+        from lfviewer.scenes import sample_job
+
+        source = yield from sample_job()
+    else:
+        fingerprint = _own_fingerprint(project, project.source)
+        source = yield from formats.load_job(project.source, project.orientation)
+        project = replace(project, fingerprint=fingerprint)
+    if project.depth and project.depth.array.shape != source.view_shape:
+        raise SourceError(project, "has views of another size than the project's depth map")
+    pipeline = Pipeline(source, project, device)
+    if source.origin and not project.orientation:
+        pipeline = pipeline.changed(orientation=source.origin.orientation)
+    for layer in project.paintings:
+        pipeline = yield from _checked_painting_job(pipeline, layer)
+    return pipeline
+
+
+def _own_fingerprint(project: Project, source: Path) -> str:
+    if not is_present(source):
+        raise SourceError(project, "is the project's light field, and has been moved or deleted")
+    if project.fingerprint == UNDECIDED:
+        cause = "differs from the light field where the project was made, and either may be its own"
+        raise SourceError(project, cause)
+    try:
+        found = formats.fingerprint(source)
+    except FileError as error:
+        raise SourceError(project, f"is the project's light field, but {error.cause}") from error
+    if project.fingerprint not in (None, found):
+        raise SourceError(project, "is not the light field that the project was made from")
+    return found
+
+
+def _checked_painting_job(pipeline: Pipeline, layer: Layer) -> Job[Pipeline]:
+    """Settle what a version 1 file leaves open, now that the source is at hand."""
+    paint = layer.paint
+    if not (paint and paint.views):
+        return pipeline
+    beneath = pipeline.with_project(pipeline.project.beneath(paint))
+    framing = beneath.framing
+    if paint.views.array.shape[:4] != (*framing.grid, *framing.view_shape):
+        raise SourceError(pipeline.project, "is not the light field that the project's paint is on")
+    checked = paint.with_views(paint.views, paint.finished_mask(framing.grid), framing.valid)
+    checked = replace(checked, orientation=paint.orientation or pipeline.project.orientation)
+    if checked.complete or (unmixed := Layer.of_paint(checked)).effect == checked:
+        return pipeline.with_effect(paint, checked)
+    # Its views are mixed with the photograph, and those still to be painted will not be.
+    photograph, views = (yield from beneath.views_job()).views, paint.views.array.copy()
+    for view in np.ndindex(framing.grid):
+        below = to_float(photograph[view])
+        change = (to_float(views[view]) - below) / max(unmixed.opacity, 1e-3)
+        views[view] = to_integer(below + change, views.dtype)
+    effect = replace(unmixed.paint or checked, views=Asset.of(views))
+    unmixed = replace(unmixed, effect=effect, visible=layer.visible)
+    return pipeline.with_project(pipeline.project.with_layer(layer, unmixed))
