@@ -1,15 +1,14 @@
 """Paintings: the built-in ones, and any picture of the user's."""
 
 import warnings
-from contextlib import suppress
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from lfviewer.errors import FileError, InputError
 from lfviewer.formats.files import reading
+from lfviewer.formats.profiles import picture_in_srgb
 from lfviewer.locations import resource
 from lfviewer.pixels import to_integer
 
@@ -69,16 +68,7 @@ def _in_srgb(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith(("I", "F")):  # Pillow's own conversion would clip these to white
         deep = np.asarray(picture)
         return _from_pixels(deep if picture.mode == "F" else deep.astype(np.uint16))
-    if profile := picture.info.get("icc_profile"):
-        mode = "RGBA" if picture.mode == "RGBA" else "RGB"
-        # Viewers ignore a profile that is damaged, or left over from before a conversion.
-        with suppress(ImageCms.PyCMSError):
-            srgb = ImageCms.createProfile("sRGB")
-            picture = (
-                ImageCms.profileToProfile(picture, BytesIO(profile), srgb, outputMode=mode)
-                or picture
-            )
-    return picture.convert("RGBA")
+    return picture_in_srgb(picture).convert("RGBA")
 
 
 def _from_pixels(pixels: np.ndarray) -> Image.Image:
