@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lfviewer.errors import FileError
-from lfviewer.formats.convert import looks_linear, unpack_views
+from lfviewer.formats.convert import looks_linear, sample_weights, unpack_views
 from lfviewer.formats.files import Entry
 from lfviewer.formats.grid_layout import counter_layouts, fold
 from lfviewer.formats.limits import check_size
@@ -14,7 +14,7 @@ from lfviewer.formats.naming import SIDECAR
 from lfviewer.formats.read_result import ReadResult
 from lfviewer.formats.record import KEY, parse_record
 from lfviewer.formats.single_picture import find_tiles, split_mosaic
-from lfviewer.formats.variables import Variables, open_variables, read_checked
+from lfviewer.formats.variables import Variables, open_variables, read_checked, read_text
 from lfviewer.lightfield import LightField, Orientation
 
 VIEWS_NAME = "LF"
@@ -24,6 +24,8 @@ _CHANNELS = (3, 4, 1)
 _MAX_GRID_SIDE = 16
 _MAX_F01_ROWS = 11
 _MAX_NEGATIVE = 0.25
+_VIGNETTED = 0.8  # the least mean weight of a view, over the greatest
+_TOOLBOX_OPTIONS = "DecodeOptions/"
 _LUMA_MOSAIC = "Hr_SAI_y"  # BasicLFSR's training files
 _OLD_HCI = ("GT_DEPTH", "dH", "focalLength", "shift")
 
@@ -43,7 +45,7 @@ def read_arrays(file: Entry) -> ReadResult:
         samples = array.reshape(*shape, *[1] * (5 - len(shape))).transpose(axes)
         if samples.dtype.kind != "u" and (samples[..., ::4, ::4, :] < 0).mean() > _MAX_NEGATIVE:
             raise FileError(str(file), f"holds no light field: many values of {name} are negative")
-        linear = kind == "MATLAB file" and _is_linear(samples)
+        linear = kind == "MATLAB file" and _is_linear(file, variables, samples)
         lf = unpack_views(file, samples, linear)
         if is_stack:
             complete = [one for one in counter_layouts(list(range(cols))) if one.size == cols]
@@ -92,10 +94,22 @@ def _axes(shape: tuple[int, ...]) -> tuple[list[int], bool]:
     return [*(axis for axis in others if axis != channel), y, y + 1, channel], False
 
 
-def _is_linear(samples: np.ndarray) -> bool:
-    """LFToolbox, known by its weight channel, gives a curve to corrected F01 files only."""
-    from_toolbox = samples.shape[4] == 4 and samples.dtype != np.uint8
-    return from_toolbox and (samples.shape[0] > _MAX_F01_ROWS or looks_linear(samples))
+def _is_linear(file: Entry, variables: Variables, samples: np.ndarray) -> bool:
+    """LFToolbox gives a curve to corrected F01 files only, unless its options name sRGB."""
+    if samples.shape[4] != 4 or samples.dtype == np.uint8:
+        return False
+    gamma = variables.get(_TOOLBOX_OPTIONS + "Gamma")
+    if gamma and read_text(file, gamma).lower() == "srgb":
+        return False
+    from_toolbox = any(name.startswith(_TOOLBOX_OPTIONS) for name in variables)
+    if not from_toolbox:
+        # Weight falls off towards the outer views. Alpha is much the same in all.
+        weights = sample_weights(samples)
+        means = weights.mean(axis=(2, 3))
+        if means.min() >= _VIGNETTED * means.max():
+            return False
+        from_toolbox = not np.isin(weights, (0, weights.max())).all()
+    return (from_toolbox and samples.shape[0] > _MAX_F01_ROWS) or looks_linear(samples)
 
 
 def _truth(file: Entry, variables: Variables, lf: LightField) -> np.ndarray | None:
@@ -114,7 +128,7 @@ def _read_recorded(file: Entry, variables: Variables, name: str) -> ReadResult:
     record = parse_record(str(read_checked(file, variables[KEY]).item()), file)
     if variables[name].shape != (*record.grid, *record.view_shape, 3):
         raise FileError(str(file), "its views do not have the size that its record gives")
-    views = unpack_views(file, read_checked(file, variables[name])).views
+    views = unpack_views(file, read_checked(file, variables[name]), full_range=True).views
     truth = read_checked(file, variables[TRUTH_NAME]) if TRUTH_NAME in variables else None
     return record.read_result(views, truth if truth is None else truth.copy(order="C"))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats import hci
+from lfviewer.formats.convert import unpack_views
 from lfviewer.formats.files import Entry, child_named, parent, read_bytes, size_of
 from lfviewer.formats.grid_layout import (
     GridLayout,
@@ -14,7 +15,8 @@ from lfviewer.formats.grid_layout import (
     empty_stack,
     fold,
 )
-from lfviewer.formats.images import Header, read_header, read_pixels
+from lfviewer.formats.images import Header, read_header, read_pixels, to_srgb
+from lfviewer.formats.levels import rescale, white_level
 from lfviewer.formats.limits import check_expansion, check_size
 from lfviewer.formats.naming import ViewSet
 from lfviewer.formats.read_result import CentreView, ReadResult
@@ -38,31 +40,38 @@ def read_folder(views: ViewSet) -> Job[ReadResult]:
     folder = parent(views.files[0])
     parameters = hci.read_parameters(folder)
     layouts = _layouts(views, parameters)
-    stack = yield from _read_stack(views, layouts)
+    headers = [read_header(file) for file in views.files]
+    full_range = bool(views.record) or any(header.is_full_range for header in headers)
+    stack = yield from _read_stack(views, headers, layouts, full_range)
     shape = stack.shape[1:3]
     grid, present = fold(stack, layouts)
     truth = hci.read_truth(folder, shape)
     if views.record:
         return views.record.read_result(grid, truth, present)
-    return ReadResult(
-        LightField(grid, present, parameters.calibration(shape), truth), FORMAT, views.convention
-    )
+    unpacked = unpack_views(folder, grid, full_range=full_range)
+    lf = LightField(unpacked.views, present & unpacked.valid, parameters.calibration(shape), truth)
+    return ReadResult(lf, FORMAT, views.convention)
 
 
-def _read_stack(views: ViewSet, layouts: list[GridLayout]) -> Job[np.ndarray]:
+def _read_stack(
+    views: ViewSet, headers: list[Header], layouts: list[GridLayout], full_range: bool
+) -> Job[np.ndarray]:
     files = views.files
-    headers = [read_header(file) for file in files]
     dtype = _check_headers(files, headers, layouts[0])
     middle = _middle(layouts[0])
     centre = read_pixels(files[middle], headers[middle])
-    yield CentreView(_STAGE, 0, centre)
+    # Floats take their scale from the centre view, so that no stack of them is held.
+    white = white_level(centre)
+    centre = to_srgb(centre, headers[middle], white)
+    float_white = white if headers[middle].wide_bytes else None
+    yield CentreView(_STAGE, 0, centre if full_range or white == 65535 else rescale(centre, white))
     # The shape is that of the decoded view, which EXIF may have turned.
     stack = empty_stack(layouts, centre.shape[:2], dtype)
     stack[middle] = to_integer(centre, dtype)
     del centre
 
     def read(index: int) -> None:
-        view = read_pixels(files[index], headers[index])
+        view = to_srgb(read_pixels(files[index], headers[index]), headers[index], float_white)
         if view.shape != stack.shape[1:]:
             raise _size_error(files[index], view.shape, stack.shape[1:])
         stack[index] = to_integer(view, dtype)

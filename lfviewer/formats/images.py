@@ -1,4 +1,4 @@
-"""Picture files as RGB arrays of 8 or 16 bits."""
+"""Picture files as RGB arrays."""
 
 import re
 import struct
@@ -12,11 +12,14 @@ from typing import IO
 import cv2
 import numpy as np
 from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
+from PIL.ExifTags import Base as Tag
 from PIL.ImageFile import ImageFile
 
 from lfviewer.errors import FileError
 from lfviewer.formats.files import Entry, read_bytes, reading, size_of
+from lfviewer.formats.levels import is_stored_type, rescale, white_level
 from lfviewer.formats.limits import MAX_PICTURE_PIXELS, check_expansion, check_memory
+from lfviewer.formats.profiles import Conversion, gamma_conversion, profile_conversion
 from lfviewer.outputs import atomic_output
 from lfviewer.pixels import to_integer
 
@@ -29,14 +32,24 @@ _HEADER_READERS: dict[bytes, type[ImageFile]] = {
     b"\x89P": PngImagePlugin.PngImageFile,
     b"\xff\xd8": JpegImagePlugin.JpegImageFile,
     b"BM": BmpImagePlugin.BmpImageFile,
-    b"II": TiffImagePlugin.TiffImageFile,
-    b"MM": TiffImagePlugin.TiffImageFile,
     b"RI": WebPImagePlugin.WebPImageFile,
 }
 _NETPBM = re.compile(rb"P[2356]" + rb"(?:\s|#[^\n]*\n)+([1-9]\d{0,9})" * 3 + rb"\s")
 _BAD_HEADER = "is damaged or cut short: its header cannot be read"
+_HEADER_DAMAGE = (
+    SyntaxError,
+    OSError,
+    ValueError,
+    TypeError,
+    LookupError,
+    OverflowError,
+    struct.error,
+)
 _PNG_DEPTH_AT = 24
 _PNG_HEADER_END = 33
+_TIFF_GREYS, _TIFF_RGB = (0, 1), 2  # photometric interpretations
+_SRGB_GAMMA = 1 / 2.2
+_BAND_PIXELS = 2**19
 
 # A damaged file gets one message, ours.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
@@ -45,14 +58,19 @@ warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlu
 
 @dataclass(frozen=True)
 class Header:
-    """`white` is the stored value of full brightness. A PNG may state `linear` and `text`."""
+    """`white` is the stored value of full brightness. A PNG may state `gamma` and `text`.
+
+    `wide_bytes` is the size of a TIFF's samples if they are floats, or signed or wide integers.
+    """
 
     shape: tuple[int, int]
     white: int
     has_alpha: bool = False
     is_grey: bool = False
-    linear: bool = False
+    profile: bytes = b""
+    gamma: float = 0
     text: dict[str, str] = field(default_factory=dict)
+    wide_bytes: int = 0
 
     @property
     def dtype(self) -> np.dtype:
@@ -60,7 +78,19 @@ class Header:
 
     @property
     def decoded_bytes(self) -> int:
-        return self.shape[0] * self.shape[1] * 3 * self.dtype.itemsize
+        return self.shape[0] * self.shape[1] * 3 * (self.wide_bytes or self.dtype.itemsize)
+
+    @property
+    def conversion(self) -> Conversion | None:
+        """What turns the colours into sRGB, if they are not."""
+        if self.profile:
+            return profile_conversion(self.profile, self.is_grey)
+        return gamma_conversion(self.gamma)
+
+    @property
+    def is_full_range(self) -> bool:
+        """Whether `to_srgb` settles the scale. Plain 16-bit samples may hold fewer bits."""
+        return self.white != 65535 or bool(self.wide_bytes or self.conversion)
 
 
 def read_header(file: Entry) -> Header:
@@ -77,31 +107,54 @@ def read_header(file: Entry) -> Header:
 
 
 def read_image(path: str | Entry) -> np.ndarray:
-    """(height, width, 3) RGB, uint8 or uint16."""
+    """(height, width, 3) sRGB, uint8 or uint16."""
     file = path if isinstance(path, zipfile.Path) else Path(path)
-    return read_pixels(file, read_header(file))
+    header = read_header(file)
+    return to_srgb(read_pixels(file, header), header)
 
 
 def read_pixels(file: Entry, header: Header, *, alpha: bool = False) -> np.ndarray:
-    """`read_image` for a file whose header has been read. `alpha` keeps a fourth channel."""
+    """RGB samples with no colour conversion. `alpha` keeps a fourth channel."""
     data = read_bytes(file)
     check_memory(str(file), header.decoded_bytes)
     if data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0:
         raise FileError(str(file), "is cut short: the end of the picture is missing")
     keep_alpha = alpha and header.has_alpha
-    flags = cv2.IMREAD_UNCHANGED if keep_alpha else cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
+    # OpenCV cannot change the number of channels while it decodes floats.
+    unchanged = keep_alpha or header.wide_bytes
+    flags = cv2.IMREAD_UNCHANGED if unchanged else cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
     try:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:
         pixels = None
+    if pixels is None and header.wide_bytes:
+        cause = "is cut short, or its floats or wide integers are of a kind that cannot be decoded"
+        raise FileError(str(file), cause)
     if pixels is None:
         raise FileError(str(file), "is damaged or cut short: its pixels cannot be decoded")
-    if pixels.dtype not in (np.uint8, np.uint16):
-        pixels = to_integer(np.nan_to_num(pixels), np.uint16)
-    elif header.white != np.iinfo(pixels.dtype).max:
+    if pixels.ndim == 2 or pixels.shape[2] < 3:
+        pixels = np.atleast_3d(pixels)[..., :1].repeat(3, axis=2)
+    if not is_stored_type(pixels.dtype):
+        return pixels[..., [2, 1, 0, 3] if keep_alpha and pixels.shape[2] == 4 else [2, 1, 0]]
+    if header.white != np.iinfo(pixels.dtype).max:
         cv2.multiply(pixels, (np.iinfo(pixels.dtype).max / header.white,) * 4, dst=pixels)
     swap = cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGB
     return cv2.cvtColor(pixels, swap, dst=pixels)
+
+
+def to_srgb(pixels: np.ndarray, header: Header, white: int | None = None) -> np.ndarray:
+    """What `read_pixels` gave, which may be overwritten, as sRGB integers.
+
+    `white` is the level of full brightness in floats and wide integers, if it is known.
+    """
+    if not is_stored_type(pixels.dtype):
+        pixels = rescale(pixels, white or white_level(pixels[..., :3]))
+    if convert := header.conversion:
+        for band in np.array_split(
+            pixels, min(len(pixels), 1 + pixels[..., 0].size // _BAND_PIXELS)
+        ):
+            band[..., :3] = convert(band[..., :3])
+    return pixels
 
 
 def write_image(path: str | Path, pixels: np.ndarray, overwrite: bool = False) -> None:
@@ -143,21 +196,48 @@ def _parse_header(file: Entry, stream: IO[bytes]) -> Header:
         return Header((height, width), white, is_grey=start[1] in b"25")
     if re.match(rb"P[2356]\s", start):
         raise FileError(str(file), _BAD_HEADER)
-    if start[:2] not in _HEADER_READERS:
+    is_tiff = start[:2] in (b"II", b"MM")
+    if not is_tiff and start[:2] not in _HEADER_READERS:
         raise FileError(str(file), "is not a PNG, JPEG, BMP, TIFF, PPM or WebP picture")
     stream.seek(0)
     try:
+        if is_tiff:
+            return _tiff_header(stream, start)
         picture = _HEADER_READERS[start[:2]](stream)
-    except (SyntaxError, OSError, ValueError, TypeError, LookupError, struct.error) as error:
+    except _HEADER_DAMAGE as error:
         raise FileError(str(file), _BAD_HEADER) from error
     bits = start[_PNG_DEPTH_AT] if picture.format == "PNG" else 8
-    if isinstance(picture, TiffImagePlugin.TiffImageFile):
-        bits = np.max(picture.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, 1))
     return Header(
         (picture.height, picture.width),
         65535 if bits > 8 else 255,
         picture.mode == "RGBA",
         picture.mode[0] in "IL",
-        picture.info.get("gamma") == 1,
+        picture.info.get("icc_profile") or b"",
+        _SRGB_GAMMA if "srgb" in picture.info else picture.info.get("gamma", 0),
         {str(key): value for key, value in picture.info.items() if isinstance(value, str)},
+    )
+
+
+def _tiff_header(stream: IO[bytes], start: bytes) -> Header:
+    """From the tags, because Pillow opens no colour picture of floats."""
+    is_big_tiff = 43 in start[2:4]
+    tags = TiffImagePlugin.ImageFileDirectory_v2(start[: 16 if is_big_tiff else 8])
+    stream.seek(tags.next)
+    tags.load(stream)
+    height, width = int(tags[Tag.ImageLength]), int(tags[Tag.ImageWidth])
+    if min(height, width) < 1:
+        raise ValueError("the picture has no pixels")
+    bits = int(np.max(tags.get(Tag.BitsPerSample, 1)))
+    is_wide = bits > 16 or np.max(tags.get(Tag.SampleFormat, 1)) > 1
+    photometric, profile = (
+        tags.get(Tag.PhotometricInterpretation, 0),
+        tags.get(Tag.InterColorProfile),
+    )
+    return Header(
+        (width, height) if tags.get(Tag.Orientation) in (5, 6, 7, 8) else (height, width),
+        65535 if bits > 8 or is_wide else 255,
+        photometric == _TIFF_RGB and tags.get(Tag.SamplesPerPixel) == 4,
+        photometric in _TIFF_GREYS,
+        profile if isinstance(profile, bytes) else b"",
+        wide_bytes=-(-bits // 8) if is_wide else 0,
     )

@@ -27,6 +27,7 @@ from lfviewer.formats.files import (
     suffix,
 )
 from lfviewer.formats.folders import read_folder
+from lfviewer.formats.holes import holed_views
 from lfviewer.formats.orientation import CHOSEN, find_orientation, turn_in_place
 from lfviewer.formats.read_result import CentreView, ReadResult
 from lfviewer.formats.single_picture import read_single_picture
@@ -69,6 +70,7 @@ def load_job(path: str | Path, orientation: Orientation | None = None) -> Job[Li
     if not result.certainty:
         lit = lf.valid & lit_views(lf.views)
         lf = replace(lf, valid=lit) if lit.any() else lf
+        lf = replace(lf, valid=lf.valid & ~holed_views(lf))
     if orientation is None and result.certainty:
         orientation, reason = result.convention, result.certainty
     elif orientation is None:

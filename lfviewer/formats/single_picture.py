@@ -12,7 +12,7 @@ import numpy as np
 from lfviewer.errors import FileError
 from lfviewer.formats.convert import looks_linear, unpack_views
 from lfviewer.formats.files import Entry, suffix
-from lfviewer.formats.images import Header, read_header, read_image, read_pixels
+from lfviewer.formats.images import Header, read_header, read_image, read_pixels, to_srgb
 from lfviewer.formats.limits import check_memory
 from lfviewer.formats.read_result import ReadResult
 from lfviewer.formats.record import KEY, parse_record
@@ -64,33 +64,36 @@ def shows_light_field(file: Entry) -> bool:
 def read_single_picture(file: Entry) -> ReadResult:
     header = read_header(file)
     check_memory(str(file), 3 * header.decoded_bytes)
-    picture = read_pixels(file, header, alpha=True)
+    picture = to_srgb(read_pixels(file, header, alpha=True), header)
     if KEY in header.text:
         record = parse_record(header.text[KEY], file)
         # An editor may keep the record of a picture that it has resized or cropped.
         if picture.shape[:2] == tuple(np.multiply(record.grid, record.view_shape)):
             split = _split_eslf if record.format == ESLF_FORMAT else split_mosaic
-            return record.read_result(unpack_views(file, split(picture, record.grid)).views)
+            lf = unpack_views(file, split(picture, record.grid), full_range=True)
+            return record.read_result(lf.views)
     if quilt := _QUILT_NAME.search(file.stem):
         grid = int(quilt[2]), int(quilt[1])
         if grid[0] > picture.shape[0] or grid[1] > picture.shape[1]:
             raise FileError(str(file), "has fewer pixels than its name gives it tiles")
-        return ReadResult(unpack_views(file, _split_quilt(picture, grid)), "quilt")
+        lf = unpack_views(file, _split_quilt(picture, grid), full_range=header.is_full_range)
+        return ReadResult(lf, "quilt")
     return _read_unrecorded(file, header, picture)
 
 
 def _read_unrecorded(file: Entry, header: Header, picture: np.ndarray) -> ReadResult:
     # Tiles come first: the seams between small ones are periodic too.
     if not _named_eslf(file) and (tiles := find_tiles(picture)):
-        samples = split_mosaic(picture, tiles)
-        return ReadResult(unpack_views(file, samples, header.linear), MOSAIC_FORMAT)
+        lf = unpack_views(file, split_mosaic(picture, tiles), full_range=header.is_full_range)
+        return ReadResult(lf, MOSAIC_FORMAT)
     if pitch := _pitch(file, picture):
         samples = _split_eslf(picture, pitch)
         from_lytro = set(pitch) <= set(_LYTRO_PITCHES) and (
             header.has_alpha or _has_illum_size(header.shape)
         )
-        linear = header.linear or (from_lytro and looks_linear(samples))
-        return ReadResult(unpack_views(file, samples, linear), ESLF_FORMAT + ", linear" * linear)
+        linear = from_lytro and not (header.profile or header.gamma) and looks_linear(samples)
+        lf = unpack_views(file, samples, linear, full_range=header.is_full_range)
+        return ReadResult(lf, ESLF_FORMAT + ", linear" * (linear or header.gamma == 1))
     raise FileError(
         str(file), "is an ordinary picture: it is no mosaic or ESLF, and no views lie beside it"
     )

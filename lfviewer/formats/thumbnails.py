@@ -10,6 +10,7 @@ from lfviewer.pixels import to_float, to_grey
 
 _SIGNATURE_SIDE = 48
 _DARK = 0.6
+_HEADROOM = 2
 
 
 def reduction(shape: tuple[int, ...], max_pixels: int) -> int:
@@ -44,7 +45,9 @@ def signatures(views: np.ndarray | list[np.ndarray]) -> np.ndarray:
 
 def sample_lines(picture: np.ndarray, count: int) -> np.ndarray:
     """Grey pixel rows at uneven intervals: even ones could all fall on the rims of lenslets."""
-    return to_grey(picture[np.random.default_rng(0).permutation(len(picture))[:count], :, :3])
+    lines = to_grey(picture[np.random.default_rng(0).permutation(len(picture))[:count], :, :3])
+    # A dark picture must not pass for a flat one, nor its few highlights outweigh the rest.
+    return np.minimum(lines / (np.percentile(lines[::8], 99.9) or 1), _HEADROOM)
 
 
 def lit_views(views: np.ndarray) -> np.ndarray:

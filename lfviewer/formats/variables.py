@@ -82,6 +82,11 @@ def read_checked(file: Entry, variable: Variable) -> np.ndarray:
     return variable.read()
 
 
+def read_text(file: Entry, variable: Variable) -> str:
+    """The ASCII text in a variable. MATLAB 7.3 stores it as an array of character codes."""
+    return _ascii(read_checked(file, variable).tobytes())
+
+
 def _seekable(file: Entry) -> IO[bytes]:
     return BytesIO(read_bytes(file)) if isinstance(file, zipfile.Path) else file.open("rb")
 
@@ -198,18 +203,18 @@ def _mat5_arrays(matrix: memoryview, order: str, name: str = "") -> Iterator[_Na
         return
     _, (_, sizes), (_, own_name), (kind, body), *rest = parts
     shape = np.frombuffer(sizes, f"{order}i4").tolist()
-    name = name or _mat5_text(own_name)
+    name = name or _ascii(own_name)
     if matlab_class == _TEXT:
-        yield name, np.array(_mat5_text(body))
+        yield name, np.array(_ascii(body))
     elif matlab_class in _NUMERIC:
         yield name, np.frombuffer(body, order + _NUMBERS[kind]).reshape(shape, order="F")
     elif set(shape) == {1}:
         (width,), (_, names) = struct.unpack(f"{order}i", body), rest[0]
         for index, (_, field) in enumerate(rest[1:]):
-            field_name = _mat5_text(names[index * width : (index + 1) * width])
+            field_name = _ascii(names[index * width : (index + 1) * width])
             yield from _mat5_arrays(field, order, f"{name}/{field_name}")
 
 
-def _mat5_text(stored: memoryview) -> str:
+def _ascii(stored: bytes | memoryview) -> str:
     """The ASCII characters, which lie between zeros in 16-bit and in padded text."""
     return bytes(stored).replace(b"\0", b"").decode("ascii", "ignore")

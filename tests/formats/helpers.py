@@ -37,5 +37,37 @@ def write_views(folder, views, name="input_Cam{n:03}.png", valid=None):
     return folder
 
 
+def interleaved(views):
+    rows, cols, height, width, channels = views.shape
+    picture = np.zeros((rows * height, cols * width, channels), views.dtype)
+    for row, col in np.ndindex(rows, cols):
+        picture[row::rows, col::cols] = views[row, col]
+    return picture
+
+
+def tiled(views):
+    return np.vstack([np.hstack(list(row)) for row in views])
+
+
+def _ending(views):
+    return ".tif" if views.dtype.kind == "f" else ".png"
+
+
+def _write_array(folder, views):
+    np.save(folder / "a.npy", views)
+    return folder / "a.npy"
+
+
+WRITERS = {
+    "folder": lambda folder, views: write_views(folder, views, "{r}_{c}" + _ending(views)),
+    "mosaic": lambda folder, views: write_picture(folder / f"a{_ending(views)}", tiled(views)),
+    "eslf": lambda folder, views: write_picture(
+        folder / f"eslf{_ending(views)}", interleaved(views)
+    ),
+    "array": _write_array,
+}
+"""For each reader, a function that writes views into a folder and gives the path to open."""
+
+
 def contents(folder):
     return {f.relative_to(folder): f.read_bytes() for f in folder.rglob("*") if f.is_file()}

@@ -72,6 +72,34 @@ def test_lftoolbox_files_are_linear_and_weighted(tmp_path, save_mat):
     assert_array_equal(to_integer(lf.views), views)
 
 
+@pytest.mark.parametrize("grid", [(5, 5), (13, 13)])
+@pytest.mark.parametrize("alpha", ["opaque", "cut out"])
+def test_an_rgba_mat_gets_no_second_curve(tmp_path, grid, alpha):
+    views = scene(grid) // 2
+    rgba = np.concatenate([views / 255, np.ones_like(views[..., :1])], axis=-1)
+    rgba[:, :, :9, :, 3] = alpha == "opaque"
+    save_mat5(tmp_path / "a.mat", {"LF": rgba.astype(np.float32)})
+    assert_array_equal(to_integer(load(tmp_path / "a.mat").views), views)
+
+
+@pytest.mark.parametrize(
+    ("save_mat", "options", "linear"),
+    [
+        (save_mat5, {"DecodeOptions": {"Gamma": "sRGB"}}, False),
+        (save_mat73, {"DecodeOptions": {"Gamma": np.array(list(b"sRGB"), np.uint16)}}, False),
+        (save_mat73, {"DecodeOptions": {"Gamma": 1.0}}, True),
+        (save_mat5, {}, True),
+    ],
+)
+def test_a_weighted_mat_is_linear_unless_it_states_srgb(tmp_path, save_mat, options, linear):
+    views = scene((13, 13), (32, 40))
+    colours = srgb_to_linear(to_float(views)) if linear else to_float(views)
+    weight = 1 - np.hypot(*(np.indices(views.shape[:4])[:2] - 6))[..., None] / 15
+    weighted = to_integer(np.concatenate([colours, weight], axis=-1), np.uint16)
+    save_mat(tmp_path / "a.mat", {"LF": weighted, **options})
+    assert_array_equal(to_integer(load(tmp_path / "a.mat").views), views)
+
+
 @pytest.mark.parametrize("save_mat", [save_mat5, save_mat73])
 def test_basiclfsr_files_keep_their_tone(tmp_path, save_mat):
     save_mat(tmp_path / "a.mat", {"LF": scene() // 4 / 255})

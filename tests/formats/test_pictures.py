@@ -8,19 +8,7 @@ from lfviewer.formats import load
 from lfviewer.formats.images import read_image, write_image
 from lfviewer.formats.pfm import read_pfm, write_pfm
 from lfviewer.pixels import srgb_to_linear, to_float, to_integer
-from tests.formats.helpers import scene, write_picture
-
-
-def interleaved(views):
-    rows, cols, height, width, channels = views.shape
-    picture = np.zeros((rows * height, cols * width, channels), views.dtype)
-    for row, col in np.ndindex(rows, cols):
-        picture[row::rows, col::cols] = views[row, col]
-    return picture
-
-
-def tiled(views):
-    return np.vstack([np.hstack(list(row)) for row in views])
+from tests.formats.helpers import interleaved, scene, tiled, write_picture
 
 
 @pytest.mark.parametrize("grid", [(14, 14), (15, 15), (8, 8), (5, 7)])
