@@ -4,10 +4,12 @@ import re
 import tarfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import cast
+
+import numpy as np
 
 from lfviewer.errors import FileError
 from lfviewer.formats.files import Entry, children, reading, size_of, suffix
@@ -17,10 +19,13 @@ from lfviewer.formats.lytro.raw_picture import RawPicture, Sensor
 _LEVELS_UP, _LEVELS_DOWN, _MAX_FOLDERS = 3, 3, 200
 # Walking every folder above a picture would be slow, and makes macOS ask for permissions.
 _LIKELY_NAME = re.compile(
-    r"^cal$|caldata|calib|cameras?$|lytro|pair|unitdata|white|^(sn-)?[ab]\d{6,}", re.IGNORECASE
+    r"^cal$|caldata|calib|cameras?$|lytro|pair|unitdata|white|^sn-|^[ab]\d{6,}|^\d{10,11}$",
+    re.IGNORECASE,
 )
 _WHITE_FILE = re.compile(r"mod_\d+\.(raw|txt)$", re.IGNORECASE)
 _F01_ARCHIVE = re.compile(r"data\.c\.\d+", re.IGNORECASE)
+_SAMPLED_ROWS = 32
+_DIMMEST_WHITE = 0.05  # of the sensor's range
 
 
 @dataclass(frozen=True)
@@ -32,28 +37,50 @@ class WhiteImage:
     packed: bytes
 
 
-def find_white_image(picture: RawPicture) -> WhiteImage | None:
+def find_white_image(picture: RawPicture) -> tuple[WhiteImage | None, str]:
     """The embedded one, or the same camera's at the nearest zoom and focus.
 
-    Files nearby are not what the user asked for, so a damaged one is passed over.
+    Without one, the text names any calibration nearby that is another camera's. Files nearby are
+    not what the user asked for, so a damaged one is passed over.
     """
-    if picture.embedded_white:
-        picture.sensor.check_fits(picture.embedded_white)
-        return WhiteImage("embedded white image", picture.sensor, picture.embedded_white.read())
+    if embedded := picture.embedded_white:
+        picture.sensor.check_fits(embedded)
+        return WhiteImage("embedded white image", picture.sensor, embedded.read()), ""
     folders = islice(_folders_near(picture.file), _MAX_FOLDERS)
     candidates = [found for folder in folders for found in _candidates(folder, picture)]
-    for best in sorted(candidates, key=lambda candidate: candidate.mismatch):
+    own = [candidate for candidate in candidates if _same_camera(candidate, picture)]
+    for best in sorted(own, key=lambda candidate: candidate.mismatch):
         with suppress(FileError):
-            return WhiteImage(f"white image {best.name}", best.sensor, best.pixels.read())
-    return None
+            packed = best.pixels.read()
+            if not _is_dark(best.sensor, packed):
+                return WhiteImage(f"white image {best.name}", best.sensor, packed), ""
+    if own or not candidates:
+        return None, ""
+    file, serial = candidates[0].pixels.file, candidates[0].serial
+    return None, f"{file.name} is from another camera" + f", {serial}" * bool(serial)
 
 
 @dataclass(frozen=True)
 class _Candidate:
     name: str
+    serial: str
     sensor: Sensor
     pixels: Span
     mismatch: tuple[float, ...]
+
+
+def _same_camera(candidate: _Candidate, picture: RawPicture) -> bool:
+    serials = {serial.upper() for serial in (candidate.serial, picture.serial) if serial}
+    sensors = {(sensor.shape, sensor.tile) for sensor in (candidate.sensor, picture.sensor)}
+    return len(serials) <= 1 and len(sensors) == 1
+
+
+def _is_dark(sensor: Sensor, packed: bytes) -> bool:
+    """An F01's MOD_0000 and MOD_0001 are dark frames, named like its white images."""
+    height, width = sensor.shape
+    band = np.frombuffer(packed, np.uint8).reshape(height, -1)[height // 4 * 2 :][:_SAMPLED_ROWS]
+    mosaic = replace(sensor, shape=(_SAMPLED_ROWS, width)).unpack(band.tobytes())
+    return bool(np.percentile(mosaic, 90) < _DIMMEST_WHITE * (sensor.white - sensor.black).max())
 
 
 def _candidates(folder: Entry, picture: RawPicture) -> Iterator[_Candidate]:
@@ -62,26 +89,21 @@ def _candidates(folder: Entry, picture: RawPicture) -> Iterator[_Candidate]:
         pixels_name = name.removesuffix(".TXT") + ".RAW"
         if name.endswith(".TXT") and (found := _WHITE_FILE.search(pixels_name)):
             with suppress(FileError, KeyError):
-                yield from _if_suitable(found[0], description, files[pixels_name], picture)
+                yield _described(found[0], description, files[pixels_name], picture)
 
 
-def _if_suitable(
-    name: str, description: Span, pixels: Span, picture: RawPicture
-) -> Iterator[_Candidate]:
+def _described(name: str, description: Span, pixels: Span, picture: RawPicture) -> _Candidate:
     frame = description.read_metadata().part("master.picture.frameArray.0.frame")
     metadata, serial = frame.part("metadata"), frame.text("privateMetadata.camera.serialNumber")
     sensor = Sensor.described_by(metadata)
     sensor.check_fits(pixels)
-    other_camera = serial and picture.serial and serial.upper() != picture.serial.upper()
-    if other_camera or (sensor.shape, sensor.tile) != (picture.sensor.shape, picture.sensor.tile):
-        return
     zoom, focus = (
         abs(metadata.number(key) - picture.metadata.number(key, default=0))
         for key in ("devices.lens.zoomStep", "devices.lens.focusStep")
     )
     # An F01 has two exposures for each setting, and the longer one has less noise.
     exposure = metadata.number("devices.shutter.frameExposureDuration", default=0)
-    yield _Candidate(name, sensor, pixels, (zoom, focus, -exposure))
+    return _Candidate(name, serial, sensor, pixels, (zoom, focus, -exposure))
 
 
 def _folders_near(file: Entry) -> Iterator[Entry]:

@@ -14,7 +14,7 @@ _ILLUM_MATRIX, _F01_MATRIX = "image.color.ccm", "image.color.ccmRgbToSrgbArray"
 
 @dataclass(frozen=True, eq=False)
 class Colour:
-    """`gains` balance the 2×2 Bayer tile, and `matrix` takes balanced RGB to linear sRGB."""
+    """`gains` balance and expose the 2×2 Bayer tile, and `matrix` gives linear sRGB."""
 
     gains: np.ndarray
     matrix: np.ndarray
@@ -25,8 +25,11 @@ class Colour:
         gains = per_colour(picture.sensor.tile, metadata, "image.color.whiteBalanceGain", 0.1, 10)
         key = _ILLUM_MATRIX if metadata.parts(_ILLUM_MATRIX) else _F01_MATRIX
         matrix = [metadata.number(f"{key}.{index}", -10, 10) for index in range(9)]
-        # With no gain below 1, a pixel that is full in every colour comes out white.
-        return cls(gains / gains.min(), np.reshape(matrix, (3, 3)))
+        # Above ISO 640 an Illum's analogue gain stops rising, and this bias records the rest.
+        exposure = 2 ** -metadata.number("image.limitExposureBias", -8, 8, default=0)
+        # With no gain below 1, a pixel that is full in every colour comes out neutral.
+        gains *= max(exposure, 1) / gains.min()
+        return cls(gains, np.reshape(matrix, (3, 3)) * min(exposure, 1))
 
     def to_srgb(self, balanced: np.ndarray) -> np.ndarray:
         """uint16 linear RGB, clipped at white, as float32 sRGB in 0..1."""

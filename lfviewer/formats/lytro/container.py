@@ -29,8 +29,10 @@ class Metadata:
 
     @classmethod
     def parse(cls, file: str, text: bytes) -> "Metadata":
+        """Whatever follows the JSON value is ignored: calibration files end in stray bytes."""
         try:
-            return cls(file, json.loads(text.rstrip(b"\0")))
+            decoded = text.decode(json.detect_encoding(text), "replace")
+            return cls(file, json.JSONDecoder().raw_decode(decoded.lstrip())[0])
         except (ValueError, RecursionError) as error:
             raise FileError(file, "is damaged: its metadata is not JSON") from error
 
@@ -111,6 +113,11 @@ class Container:
     def chunk(self, owner: Metadata, key: str) -> Span | None:
         """The chunk that `key` of `owner` refers to. Tables also name chunks that are absent."""
         return self.chunks.get(owner.text(key).lower())
+
+    def metadata(self, owner: Metadata, key: str) -> Metadata:
+        """The JSON that `owner` refers to by `key` + "Ref", or else holds inline under `key`."""
+        span = self.chunk(owner, f"{key}Ref")
+        return span.read_metadata() if span else owner.part(key)
 
 
 def read_container(file: Entry) -> Container:

@@ -1,5 +1,6 @@
 """From a raw picture to its light field, through the cache, or to a thumbnail."""
 
+import json
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from lfviewer.pixels import to_integer
 CACHE = ArrayCache("lytro", max_bytes=2_000_000_000)
 
 # Raised whenever decoding gives other pixels, so that older entries are not served.
-_DECODER_VERSION = "1"
+_DECODER_VERSION = "2"
 _PEAK_BYTES_PER_PIXEL = 24
 
 _THUMBNAIL_SIDE = 256
@@ -45,11 +46,12 @@ def decode_job(path: str | Entry) -> Job[LightField]:
     height, width = picture.sensor.shape
     check_memory(str(path), height * width * _PEAK_BYTES_PER_PIXEL)
     yield Progress("Reading the raw picture", 0)
-    packed, white = picture.pixels.read(), find_white_image(picture)
+    packed = picture.pixels.read()
+    white, why_none = find_white_image(picture)
     key = content_key(
         _DECODER_VERSION,
         packed,
-        picture.metadata_hash,
+        json.dumps(picture.metadata.value),
         *((white.name, white.packed) if white else ()),
     )
     if stored := CACHE.get(key):
@@ -63,7 +65,12 @@ def decode_job(path: str | Entry) -> Job[LightField]:
         )
         yield Progress("Keeping a copy for next time", 0.95)
         CACHE.put(key, {"views": views[valid], "valid": valid, "used_white": used_white})
-    kind = f"Lytro {picture.camera} raw, {white.name if white and used_white else 'no white image'}"
+    if white and used_white:
+        calibration = white.name
+    else:
+        cause = f"the {white.name} does not match this picture's lenslets" if white else why_none
+        calibration = f"no white image ({cause})" if cause else "no white image"
+    kind = f"Lytro {picture.camera} raw, {calibration}"
     origin = Origin(Path(str(path)), kind, orientation_reason="fixed by the camera's optics")
     return LightField(views, valid, origin=origin)
 

@@ -115,7 +115,6 @@ def _unpack_10_bits(packed: np.ndarray, pixels: np.ndarray) -> None:
 class RawPicture:
     file: Entry
     metadata: Metadata
-    metadata_hash: str
     sensor: Sensor
     serial: str
     pixels: Span
@@ -138,19 +137,16 @@ def read_raw_picture(file: Entry) -> RawPicture:
     pixels = container.chunk(frame, "imageRef")
     if pixels is None:
         raise FileError(str(file), _why_no_light_field(file, container))
-    described = container.chunk(frame, "metadataRef")
-    if described is None:
+    metadata = container.metadata(frame, "metadata")
+    if metadata.value is None:
         raise FileError(str(file), "is cut short or damaged: its metadata is missing")
-    metadata = described.read_metadata()
     sensor = Sensor.described_by(metadata)
     sensor.check_fits(pixels)
-    private = container.chunk(frame, "privateMetadataRef")
     return RawPicture(
         file,
         metadata,
-        described.reference,
         sensor,
-        private.read_metadata().text("camera.serialNumber") if private else "",
+        container.metadata(frame, "privateMetadata").text("camera.serialNumber"),
         pixels,
         container.chunk(frame, "modulationDataRef"),
     )

@@ -8,6 +8,7 @@ import pytest
 import lfviewer
 from lfviewer.formats.lytro.calibration import find_white_image
 from lfviewer.formats.lytro.raw_picture import read_raw_picture
+from tests.formats.lytro.camera import Camera
 from tests.formats.lytro.containers import (
     describe,
     f01_archive,
@@ -38,6 +39,11 @@ LAYOUTS = {
         {f"data.C.0__C__T1CALIB__{name}": data for name, data in files.items()},
     ),
     "unpacked tar": lambda files: within("home/caldata-B5140000001/unitdata", files),
+    "serial of digits": lambda files: within("home/Lytro/cameras/sn-40000000001", files),
+    "bare serial of digits": lambda files: within("home/photos/Cameras/40000000001", files),
+    "bytes after the JSON": lambda files: within(
+        TRIP, files | {"MOD_0007.TXT": files["MOD_0007.TXT"] + b"\r\n\0\xff}\x1a"}
+    ),
     "tar": lambda files: {"home/photos/2015/caldata-B5140000001.tar": illum_archive(files)},
     "split containers": lambda files: {
         f"home/Lytro/cameras/sn-A102430881/data.C.{number}": f01_archive(dict([file]))
@@ -85,7 +91,33 @@ def test_a_white_image_with_other_lenslets_is_left_out(tmp_path, decode, small_c
     without = decode(small_camera.file())
     write_files(tmp_path / TRIP, white(replace(small_camera, shift=(0, 0)), serial=""))
     lf = decode(small_camera.file())
-    assert lf.origin.format.endswith("no white image")
+    assert "no white image (the white image MOD_0000.RAW does not match" in lf.origin.format
+    assert np.array_equal(lf.views, without.views)
+
+
+def test_dark_frames_give_way_to_the_next_white_image(tmp_path, decode):
+    camera = Camera("F01", (360, 400))
+    dark = camera.photograph(lit=(0, 0, 0))
+    dark[::17, ::13] = 4095
+    files = white(camera, 2, zoom=40)
+    for number in (0, 1):
+        files |= white(camera, number) | {f"MOD_{number:04}.RAW": camera.pack(dark)}
+    write_files(tmp_path / TRIP, {"data.C.0": f01_archive(files)})
+    lf = decode(camera.file())
+    assert lf.origin.format == "Lytro F01 raw, white image MOD_0002.RAW"
+    assert np.array_equal(lf.views, decode(camera.file(camera.packed_white)).views)
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "archive"),
+    [("caldata-B77.tar", "ILLUM", illum_archive), ("data.C.0", "F01", f01_archive)],
+)
+def test_another_cameras_archive_is_named(tmp_path, decode, small_camera, name, model, archive):
+    without = decode(small_camera.file())
+    files = white(replace(small_camera, model=model), serial="B77")
+    write_files(tmp_path / TRIP, {name: archive(files)})
+    lf = decode(small_camera.file())
+    assert lf.origin.format.endswith(f"no white image ({name} is from another camera, B77)")
     assert np.array_equal(lf.views, without.views)
 
 
@@ -107,13 +139,13 @@ def test_damaged_calibration_is_passed_over(tmp_path, decode, small_camera):
 
 
 def test_the_real_description_of_an_illum_white_image_is_matched(tmp_path, data):
-    folder, blank = data / "lytro_raw/metadata", bytes(51_854_880)
+    folder, grey = data / "lytro_raw/metadata", b"\x80" * 51_854_880
     metadata = json.loads((folder / "illum_picture.json").read_bytes())
     files = {
-        "IMG_0252.LFR": raw_picture(metadata, blank, serial="B0000000001"),
+        "IMG_0252.LFR": raw_picture(metadata, grey, serial="B0000000001"),
         "MOD_0015.TXT": (folder / "illum_white_MOD_0015.json").read_bytes(),
-        "MOD_0015.RAW": blank,
+        "MOD_0015.RAW": grey,
     }
     write_files(tmp_path / TRIP, files)
-    found = find_white_image(read_raw_picture(tmp_path / TRIP / "IMG_0252.LFR"))
+    found, _ = find_white_image(read_raw_picture(tmp_path / TRIP / "IMG_0252.LFR"))
     assert (found.name, found.sensor.black.max()) == ("white image MOD_0015.RAW", 64)

@@ -1,3 +1,4 @@
+import json
 import threading
 import zipfile
 from dataclasses import replace
@@ -13,10 +14,11 @@ from lfviewer.formats import CentreView
 from lfviewer.formats.lytro import decode_job, decoding, thumbnail
 from lfviewer.formats.lytro.container import Metadata
 from lfviewer.formats.lytro.lenslets import fit_grid, nominal_grid
+from lfviewer.formats.lytro.raw_picture import read_raw_picture
 from lfviewer.jobs import finish
 from lfviewer.pixels import srgb_to_linear, to_float
 from tests.formats.lytro.camera import FAR, NEAR, Camera, disparity_within
-from tests.formats.lytro.containers import MODELS, describe, raw_picture
+from tests.formats.lytro.containers import MODELS, container, describe, raw_picture, reference
 
 CARD, WALL = np.s_[20:37, 26:50], np.s_[2:10, 6:-6]
 
@@ -120,6 +122,44 @@ def test_blown_highlights_are_white_in_every_view(decode, small_camera):
     metadata = describe("ILLUM", small_camera.shape)
     lf = decode(raw_picture(metadata, packed, small_camera.packed_white))
     assert lf.views[lf.valid].min() > 64_000
+
+
+@pytest.mark.parametrize("has_white", [True, False])
+def test_a_picture_above_iso_640_comes_back_at_full_exposure(decode, data, has_white):
+    real = json.loads((data / "lytro_raw/metadata/illum_picture.json").read_bytes())["image"]
+    camera = Camera(falloff=0)
+    metadata = describe("ILLUM", camera.shape)
+    metadata["image"] |= {key: value for key, value in real.items() if key.endswith("Bias")}
+    packed = camera.pack(np.rint(64 + (camera.photograph() - 64.0) * 640 / real["iso"]))
+    lf = decode(raw_picture(metadata, packed, camera.packed_white if has_white else None))
+    assert error_in_levels(lf, camera, 0, 0) < 3
+    assert error_in_levels(lf, camera, 3, -3) < 3
+
+
+@pytest.mark.parametrize("bias", [-1, 1])
+def test_the_limit_bias_scales_views_and_thumbnail(tmp_path, decode, small_camera, bias):
+    metadata = describe("ILLUM", small_camera.shape)
+    packed = small_camera.pack(small_camera.photograph(lit=(0.1, 0.15, 0.12)))
+    means = []
+    for metadata["image"]["limitExposureBias"] in (0, bias):
+        lf = decode(raw_picture(metadata, packed))
+        pictures = lf.views[lf.centre], thumbnail(lf.origin.path)
+        means.append([srgb_to_linear(to_float(picture)).mean() for picture in pictures])
+    assert np.divide(*means) == pytest.approx([2**bias] * 2, rel=0.02)
+
+
+def test_metadata_may_be_inline(decode, small_camera):
+    packed = small_camera.packed_scene
+    for orientation in (1, 6):
+        frame = {
+            "imageRef": reference(packed),
+            "metadata": describe("ILLUM", small_camera.shape, orientation=orientation),
+            "privateMetadata": {"camera": {"serialNumber": "B1"}},
+        }
+        referred = decode(small_camera.file(orientation=orientation))
+        inline = decode(container({"frames": [{"frame": frame}]}, [packed]))
+        assert np.array_equal(inline.views, referred.views)
+    assert read_raw_picture(inline.origin.path).serial == "B1"
 
 
 def test_hot_pixels_leave_no_specks(decode, small_camera):
