@@ -1,16 +1,23 @@
-"""How much each view counts in a picture."""
+"""How much each view counts in a picture, and where a viewpoint may go."""
 
 from itertools import product
-from math import ceil, floor
+from math import ceil, cos, floor, sin, tau
 
+import cv2
 import numpy as np
 
 from lfviewer.geometry.warping import Offset
 from lfviewer.lightfield import LightField
+from lfviewer.pixels import to_grey
 
 # A pinhole blends the views that lie within this many pitches beyond the nearest one.
 _PINHOLE_REACH = 0.6
 _NEGLIGIBLE = 1e-3
+
+_EQUALLY_BRIGHT = 0.05
+_THUMBNAIL_SIDE = 128
+_ORBIT_SIZES = 25
+_ORBIT_SAMPLES = 512
 
 
 def full_aperture(lf: LightField) -> np.ndarray:
@@ -47,6 +54,80 @@ def pinhole_weights(lf: LightField, viewpoint: Offset) -> np.ndarray:
     weights[lf.valid] = np.maximum(cutoff - distance, 0) / (distance + 1e-6)
     weights[weights < _NEGLIGIBLE * weights.max()] = 0
     return weights / weights.sum()
+
+
+def orbit(lf: LightField, steps: int) -> list[Offset]:
+    """Viewpoints around the widest ellipse whose views are valid and as bright as the centre.
+
+    It reaches at least one view step where the grid does. If no such ellipse is evenly bright, it
+    is the widest that is nearly as even as any.
+    """
+    low, high = np.array(viewpoint_limits(lf))
+    middle, widest = (high + low) / 2, (high - low) / 2
+    (row, col), (tall, wide) = middle.tolist(), _even_semi_axes(lf, middle, widest).tolist()
+    angles = (tau * step / steps for step in range(steps))
+    return [(row + tall * sin(angle), col + wide * cos(angle)) for angle in angles]
+
+
+def _even_semi_axes(lf: LightField, middle: np.ndarray, widest: np.ndarray) -> np.ndarray:
+    pitch = view_pitch(lf.valid)
+    # A pinhole interpolates across gaps, but beyond the rim of a dense grid it would extrapolate.
+    counted = lf.valid | _beyond_rim(lf.valid) if pitch == 1 else lf.valid
+    offsets, deviations = view_offsets(lf, counted) - middle, _brightness_deviations(lf)[counted]
+    if deviations.max() <= _EQUALLY_BRIGHT:
+        return widest
+    angles = np.linspace(0, tau, _ORBIT_SAMPLES, endpoint=False)[:, None]
+
+    def unevenness(axes: np.ndarray) -> float:
+        tall, wide = axes
+        distances = np.hypot(
+            tall * np.sin(angles) - offsets[:, 0], wide * np.cos(angles) - offsets[:, 1]
+        )
+        # The spacing of the samples is added to cover the viewpoints between them.
+        reach = _PINHOLE_REACH * pitch + tau * axes.max() / _ORBIT_SAMPLES
+        blended = distances < distances.min(axis=1, keepdims=True) + reach
+        return float(deviations[blended.any(axis=0)].max())
+
+    sizes = np.linspace(widest, np.minimum(widest, 1), _ORBIT_SIZES)
+    scores = np.array([unevenness(size) for size in sizes])
+    limit = _EQUALLY_BRIGHT + (scores.min() if scores.min() > _EQUALLY_BRIGHT else 0)
+    axes = sizes[np.argmax(scores <= limit)]
+    # What narrows one axis may leave room along the other.
+    for axis in ([False, True], [True, False]):
+        axes = next(size for size in np.where(axis, sizes, axes) if unevenness(size) <= limit)
+    return axes
+
+
+def _beyond_rim(valid: np.ndarray) -> np.ndarray:
+    """(rows, cols) mask of the places outside the convex hull of the valid views."""
+    hull = cv2.convexHull(np.argwhere(valid).astype(np.int32))
+    outside = [cv2.pointPolygonTest(hull, place, False) < 0 for place in np.ndindex(valid.shape)]
+    return np.reshape(outside, valid.shape)
+
+
+def _brightness_deviations(lf: LightField) -> np.ndarray:
+    """(rows, cols) relative differences from the centre's mean level; 1 for an invalid view."""
+    step = ceil(max(lf.view_shape) / _THUMBNAIL_SIDE)
+    centre = to_grey(lf.views[lf.reference_view][::step, ::step]) + 1e-6
+    deviations = np.ones(lf.grid)
+    for view in lf.valid_views():
+        grey = to_grey(lf.views[view][::step, ::step]) + 1e-6
+        deviations[view] = abs(grey.mean() / centre.mean() - 1)
+        if deviations[view] > _EQUALLY_BRIGHT and min(grey.shape) > 1:
+            # A wide baseline brings other things into the frame, which is no change of exposure.
+            deviations[view] = min(deviations[view], abs(_overlap_gain(centre, grey) - 1))
+    return deviations
+
+
+def _overlap_gain(centre: np.ndarray, view: np.ndarray) -> float:
+    """The median ratio between two grey views, once their common shift is undone."""
+    window = cv2.createHanningWindow(centre.shape[::-1], cv2.CV_32F)
+    (x, y), _ = cv2.phaseCorrelate(centre * window, view * window)
+    shift = np.array([[1, 0, -round(x)], [0, 1, -round(y)]], float)
+    aligned = cv2.warpAffine(view, shift, centre.shape[::-1])
+    # Black and clipped pixels stay as they are at any exposure.
+    usable = (np.minimum(aligned, centre) > 0.02) & (np.maximum(aligned, centre) < 0.98)
+    return float(np.median(aligned[usable] / centre[usable])) if usable.any() else np.inf
 
 
 def aperture_reach(lf: LightField) -> float:
