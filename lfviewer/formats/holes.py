@@ -38,7 +38,7 @@ def holed_views(lf: LightField) -> np.ndarray:
         # The sampled lines clear most views at a fraction of the cost.
         holed[view] = (
             counts[view] > counts[nearest]
-            and _hole_share(one[lines], other[lines]) >= least / 2
+            and (len(lines) == height or _hole_share(one[lines], other[lines]) >= least / 2)
             and _hole_share(one, other) >= least
         )
     return holed
