@@ -1,6 +1,6 @@
 """Build the self-contained desktop bundle for this system, in dist/.
 
-    python3 packaging/bundle.py [--gpu]
+    python3 packaging/bundle.py [--gpu [BUILD]]
 
 It is frozen from a plain installation in an environment of its own: one frozen from an editable
 installation builds, and then dies at launch.
@@ -11,16 +11,22 @@ import shutil
 import subprocess
 import sys
 
-from start import ROOT, install_qt_libraries, pip_install, prepare_environment, say
+from start import CUDA_BUILDS, ROOT, install_qt_libraries, pip_install, prepare_environment, say
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description="Build the desktop bundle in dist/.")
-    parser.add_argument("--gpu", action="store_true", help="include CUDA, which adds several GB")
-    use_gpu = parser.parse_args().gpu
+    parser.add_argument(
+        "--gpu",
+        nargs="?",
+        choices=list(CUDA_BUILDS),
+        const=next(iter(CUDA_BUILDS)),
+        help="include a CUDA build of torch, which adds several GB (default: %(const)s)",
+    )
+    build = parser.parse_args().gpu or "cpu"  # for the users' cards, whatever this machine has
 
-    work = ROOT / "build" / ("bundle-gpu" if use_gpu else "bundle")
-    python = prepare_environment(work / "venv", use_gpu=use_gpu)
+    work = ROOT / "build" / f"bundle-{build}"
+    python = prepare_environment(work / "venv", build)
     # setuptools would carry modules that have since been deleted over from its last build.
     shutil.rmtree(ROOT / "build" / "lib", ignore_errors=True)
     if not pip_install(python, f"{ROOT}[bundle]"):

@@ -11,7 +11,9 @@ It needs nothing but Python, and installs again only when pyproject.toml has cha
 from __future__ import annotations  # an old Python must get as far as the version check
 
 import ctypes
+import math
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -22,6 +24,10 @@ ROOT = Path(__file__).resolve().parent.parent
 OLDEST_PYTHON = (3, 11)
 TORCH = "torch==2.13.0"  # the tested version
 TORCH_INDEXES = "https://download.pytorch.org/whl"
+PYPI_BUILD = {"linux": "cu130"}  # of that version; on other systems it is "cpu"
+
+# Its CUDA builds, best first: the least and the greatest compute capability, and the oldest driver.
+CUDA_BUILDS = {"cu130": (7.5, math.inf, 580), "cu126": (5.0, 9.0, 525)}
 
 # What Qt's wheels link against and do not bring: library, Debian package, Arch package.
 QT_LIBRARIES = [
@@ -80,43 +86,85 @@ def install_project(environment: Path) -> None:
     receipt = environment / "lfviewer-installed"
     if receipt.exists() and receipt.read_bytes() == wanted and interpreter(environment).exists():
         return
-    python = prepare_environment(environment, use_gpu=has_nvidia_card())
+    python = prepare_environment(environment, os.environ.get("LFVIEWER_TORCH_BUILD"))
     say("Installing lfviewer and its libraries.")
     if not pip_install(python, "--editable", f"{ROOT}[dev]"):
         sys.exit("The installation failed, for the reason above. Run this again to carry on.")
     receipt.write_bytes(wanted)
 
 
-def prepare_environment(environment: Path, *, use_gpu: bool) -> Path:
-    """Make a virtual environment that holds the right build of torch, and return its Python."""
+def prepare_environment(environment: Path, build: str | None) -> Path:
+    """Make a virtual environment with a `build` of torch, or the best one. Return its Python."""
     python = interpreter(environment)
     if not succeeds(python, "-m", "pip", "--version"):
         say(f"Making {environment}.")
         if subprocess.call([sys.executable, "-m", "venv", environment]):
             sys.exit("Python's venv module failed. On Debian or Ubuntu, install python3-venv.")
-    if not succeeds(python, "-m", "pip", "show", "torch"):
-        say("Installing PyTorch. This can take a few minutes.")
-        # Should every attempt fail, as on a very new Python, pip picks a version later.
-        for attempt in torch_attempts(use_gpu=use_gpu):
-            if pip_install(python, *attempt, hide_errors=True):
-                break
-    return python
+    # Debian 12's pip rejects the names in PyTorch's index.
+    if not pip_install(python, "--upgrade", "pip"):
+        say("pip could not be upgraded, for the reason above. Going on with this one.")
+    if succeeds(python, "-m", "pip", "show", "torch"):
+        return python
+
+    chosen = build or best_build()
+    say(f"Installing PyTorch's {chosen} build. This can take a few minutes.")
+    if install_torch(python, chosen):
+        return python
+    if chosen == "cpu" and sys.platform == "linux" and not build:
+        say("That failed, for the reason above. PyPI's build also runs on a CPU, but is larger.")
+        if install_torch(python, PYPI_BUILD["linux"]):
+            return python
+    way_out = "" if chosen == "cpu" else " To do without the GPU, set LFVIEWER_TORCH_BUILD=cpu."
+    sys.exit(f"PyTorch's {chosen} build could not be installed, for the reason above.{way_out}")
 
 
-def torch_attempts(*, use_gpu: bool) -> list[list[str]]:
-    """pip's arguments, best first. PyPI's torch is for CUDA on Linux and the CPU on Windows."""
-    indexes = os.environ.get("LFVIEWER_TORCH_INDEXES", TORCH_INDEXES)
-    impatient = ["--retries", "1", "--timeout", "10"]
-    if sys.platform == "linux" and not use_gpu:
-        cpu_build = f"{TORCH}+cpu"  # pip's own sources go first: a local mirror may hold it
-        return [[cpu_build], [cpu_build, "--index-url", f"{indexes}/cpu", *impatient], [TORCH]]
-    if sys.platform == "win32" and use_gpu:
-        return [[TORCH, "--index-url", f"{indexes}/cu130", *impatient], [TORCH]]
-    return [[TORCH]]
+def install_torch(python: Path, build: str) -> bool:
+    if build == PYPI_BUILD.get(sys.platform, "cpu"):
+        if pip_install(python, TORCH):
+            return True
+        say(f"{TORCH} may not exist for this Python, so pip picks a version.")
+        return pip_install(python, "torch")
+    # pip's own sources go first, for a local mirror. They seldom hold it, so that error waits.
+    requirement = f"{TORCH}+{build}"
+    command: list[str | Path] = [python, "-m", "pip", "install", requirement]
+    first = subprocess.run(command, stderr=subprocess.PIPE, text=True, errors="replace")
+    if first.returncode == 0:
+        return True
+    index = f"{os.environ.get('LFVIEWER_TORCH_INDEXES', TORCH_INDEXES)}/{build}"
+    if pip_install(python, requirement, "--index-url", index, "--retries", "1", "--timeout", "10"):
+        return True
+    say(f"pip's own sources did not supply it either:\n{first.stderr}")
+    return False
 
 
-def has_nvidia_card() -> bool:
-    return succeeds("nvidia-smi", "--list-gpus")
+def best_build() -> str:
+    """The build that runs on the newest NVIDIA card that any does, and then on most others."""
+    if not succeeds("nvidia-smi", "--list-gpus"):
+        return "cpu"
+    query = ["nvidia-smi", "--query-gpu=compute_cap,driver_version", "--format=csv,noheader"]
+    answer = subprocess.run(query, capture_output=True, text=True, errors="replace").stdout
+    found = re.findall(r"^(\d+\.\d+), (\d+)", answer, re.MULTILINE)
+    cards = sorted(((float(capability), int(driver)) for capability, driver in found), reverse=True)
+
+    def runs_on(build: str) -> list[bool]:
+        least, greatest, oldest = CUDA_BUILDS[build]
+        return [least <= level <= greatest and driver >= oldest for level, driver in cards]
+
+    best = max(CUDA_BUILDS, key=runs_on)
+    if any(runs_on(best)):
+        return best
+    say(f"The NVIDIA card will not be used: {why_unsupported(cards)}.")
+    return "cpu"
+
+
+def why_unsupported(cards: list[tuple[float, int]]) -> str:
+    if not cards:
+        return "its driver is too old to report its compute capability"
+    capability, driver = cards[0]
+    drivers = [oldest for low, high, oldest in CUDA_BUILDS.values() if low <= capability <= high]
+    if not drivers:
+        return f"PyTorch has no build for compute capability {capability}"
+    return f"it needs driver {min(drivers)} or newer, not {driver}. Update it, then delete .venv"
 
 
 def install_qt_libraries() -> str | None:
@@ -165,9 +213,8 @@ def interpreter(environment: Path) -> Path:
     return environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
 
-def pip_install(python: Path, *arguments: str, hide_errors: bool = False) -> bool:
-    errors = subprocess.DEVNULL if hide_errors else None
-    return subprocess.call([python, "-m", "pip", "install", *arguments], stderr=errors) == 0
+def pip_install(python: Path, *arguments: str) -> bool:
+    return subprocess.call([python, "-m", "pip", "install", *arguments]) == 0
 
 
 def succeeds(*command: str | Path) -> bool:

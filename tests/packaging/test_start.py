@@ -22,7 +22,7 @@ def machine(tmp_path, monkeypatch):
     start = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(start)
     failing = {"nvidia-smi", "pip --version", "pip show", "sudo"}
-    machine = SimpleNamespace(start=start, commands=[], failing=failing, missing=set())
+    machine = SimpleNamespace(start=start, commands=[], failing=failing, missing=set(), cards="")
 
     def call(command, **_):
         line = " ".join(map(str, command))
@@ -32,13 +32,18 @@ def machine(tmp_path, monkeypatch):
             start.interpreter(tmp_path / ".venv").touch()
         return int(any(words in f"{line}\n" for words in failing))
 
+    def run(command, **_):
+        return SimpleNamespace(returncode=call(command), stdout=machine.cards, stderr="pip's cause")
+
     (tmp_path / "pyproject.toml").write_text("first")
     start.ROOT = tmp_path
-    start.subprocess = SimpleNamespace(call=call, DEVNULL=None)
+    start.subprocess = SimpleNamespace(call=call, run=run, PIPE=None)
+    start.sys = SimpleNamespace(**vars(sys))
     start.succeeds = lambda *command: call(command) == 0
     start.loads = lambda library: library not in machine.missing
     start.shutil = SimpleNamespace(which=lambda tool: tool == "apt-get")
     monkeypatch.delenv("LFVIEWER_TORCH_INDEXES", raising=False)
+    monkeypatch.delenv("LFVIEWER_TORCH_BUILD", raising=False)
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
     return machine
 
@@ -49,24 +54,92 @@ def installs(machine):
 
 def test_a_bare_machine_gets_the_cpu_build_and_then_the_sample(machine):
     assert machine.start.main([]) == 0
-    torch, project = installs(machine)
+    pip, torch, project = installs(machine)
+    assert pip == "--upgrade pip"
     assert torch.endswith("+cpu")
     assert project.startswith("--editable")
     assert machine.commands[-1].endswith(".venv/bin/lfviewer --sample")
 
 
-def test_the_tested_version_is_the_last_resort(machine):
+def plug_in(machine, cards, platform="linux"):
+    """`cards` is nvidia-smi's answer: a line of compute capability and driver for each."""
+    machine.failing.remove("nvidia-smi")
+    machine.cards, machine.start.sys.platform = cards, platform
+
+
+def test_an_old_pip_that_cannot_be_upgraded_is_still_tried(machine, capsys):
+    machine.failing.add("--upgrade pip")
+    assert machine.start.main(["install"]) == 0
+    assert "pip could not be upgraded" in capsys.readouterr().out
+
+
+def test_without_a_card_pypi_is_the_last_resort_and_the_cause_is_shown(machine, capsys):
     machine.failing.add("+cpu")
     assert machine.start.main(["install"]) == 0
-    _, from_index, last_resort, _ = installs(machine)
+    _, _, from_index, last_resort, _ = installs(machine)
     assert "/whl/cpu --retries 1" in from_index
     assert last_resort == machine.start.TORCH
+    said = capsys.readouterr().out
+    assert said.index("pip's cause") < said.index("PyPI's build")
 
 
-def test_an_nvidia_card_gets_the_cuda_build(machine):
-    machine.failing.remove("nvidia-smi")
-    machine.start.main(["install"])
-    assert installs(machine)[0] == machine.start.TORCH
+@pytest.mark.parametrize("platform", ["linux", "win32"])
+@pytest.mark.parametrize(
+    ("cards", "build", "remark"),
+    [
+        ("8.9, 580.95.05", "cu130", ""),
+        ("7.5, 581.29", "cu130", ""),
+        ("12.0, 590.44", "cu130", ""),
+        ("7.0, 580.95.05", "cu126", ""),
+        ("5.0, 580.95.05", "cu126", ""),
+        ("8.6, 535.183.01", "cu126", ""),
+        ("8.9, 580.95\n6.1, 580.95", "cu126", ""),
+        ("6.1, 580.95\n12.0, 580.95", "cu130", ""),
+        ("12.0, 570.86", "cpu", "driver 580 or newer, not 570"),
+        ("8.6, 515.65", "cpu", "driver 525 or newer, not 515"),
+        ("3.7, 525.60", "cpu", "no build for compute capability 3.7"),
+        ('Field "compute_cap" is not a valid field to query.', "cpu", "driver is too old"),
+    ],
+)
+def test_the_build_suits_the_cards_and_the_driver(machine, capsys, platform, cards, build, remark):
+    plug_in(machine, cards, platform)
+    assert machine.start.main(["install"]) == 0
+    from_pypi = (platform, build) in [("linux", "cu130"), ("win32", "cpu")]
+    assert installs(machine)[1] == machine.start.TORCH + ("" if from_pypi else f"+{build}")
+    said = capsys.readouterr().out
+    assert remark in said
+    assert ("will not be used" in said) == bool(remark)
+
+
+def test_a_mac_gets_the_build_from_pypi(machine):
+    machine.start.sys.platform = "darwin"
+    assert machine.start.main(["install"]) == 0
+    assert installs(machine)[1] == machine.start.TORCH
+
+
+@pytest.mark.parametrize("platform", ["linux", "win32"])
+def test_a_card_never_gets_another_build_than_its_own(machine, monkeypatch, platform):
+    plug_in(machine, "6.1, 580.95", platform)
+    machine.failing.add("+cu126")
+    with pytest.raises(SystemExit, match=r"cu126 build could not.*LFVIEWER_TORCH_BUILD=cpu"):
+        machine.start.main(["install"])
+    assert "/whl/cu126 " in installs(machine)[-1]
+    monkeypatch.setenv("LFVIEWER_TORCH_BUILD", "cpu")
+    assert machine.start.main(["install"]) == 0
+    assert installs(machine)[-2] == machine.start.TORCH + ("+cpu" if platform == "linux" else "")
+
+
+def test_a_build_that_was_asked_for_has_no_substitute(machine, tmp_path):
+    machine.failing.add("+cpu")
+    with pytest.raises(SystemExit, match="cpu build could not"):
+        machine.start.prepare_environment(tmp_path / ".venv", "cpu")
+
+
+def test_a_python_without_the_tested_version_gets_another(machine):
+    plug_in(machine, "8.9, 580.95")
+    machine.failing.add(machine.start.TORCH)
+    assert machine.start.main(["install"]) == 0
+    assert installs(machine)[1:3] == [machine.start.TORCH, "torch"]
 
 
 def test_it_installs_again_only_when_the_project_file_changes(machine, tmp_path):
