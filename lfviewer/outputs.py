@@ -5,12 +5,14 @@ Each is drafted in a hidden scratch folder, which is locked for as long as its w
 
 import os
 import re
+import secrets
 import shutil
+import stat
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import mkdtemp
 
 from filelock import FileLock
 
@@ -18,7 +20,7 @@ from lfviewer.errors import FileError, OutputExistsError
 
 SCRATCH_PREFIX = ".lfviewer-"
 
-_SCRATCH_NAME = re.compile(re.escape(SCRATCH_PREFIX) + "[a-z0-9_]{8}")  # as mkdtemp makes them
+_SCRATCH_NAME = re.compile(re.escape(SCRATCH_PREFIX) + "[a-z0-9_]{8}")
 # The lock file exists a moment before it is held, so a second file says that it has been.
 _LOCK, _WAS_LOCKED, _INCOMING = (SCRATCH_PREFIX + name for name in ("lock", "locked", "incoming"))
 _NEW, _PREVIOUS = "new", "previous"
@@ -49,6 +51,7 @@ def atomic_output(path: Path, *, overwrite: bool = False, folder: bool = False) 
     """Yield a scratch path of the same name, which becomes `path` if the block ends normally.
 
     With `folder` the scratch path is an empty directory. A file never replaces a folder.
+    The output gets the permissions of anything new in its folder, or on POSIX of what it replaces.
     """
     target = path.resolve()
     if folder or time.monotonic() >= _next_listing.get(target.parent, 0):
@@ -60,11 +63,13 @@ def atomic_output(path: Path, *, overwrite: bool = False, folder: bool = False) 
         draft = scratch / (target.name if folder else path.name)
         if folder:
             draft.mkdir()
+            _keep_permissions(target, draft)  # first, since its files may inherit its group
         yield draft
         check_output(path, overwrite=overwrite)
         if not folder:
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())
+            _keep_permissions(target, draft)
         elif target.exists():  # no system call swaps folders everywhere
             target.rename(f"{draft}.{_PREVIOUS}")
         draft.replace(target)
@@ -117,7 +122,7 @@ def _may_be_abandoned(scratch: Path) -> bool:
 def _scratch(folder: Path, output: Path) -> Iterator[Path]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        scratch = Path(mkdtemp(prefix=SCRATCH_PREFIX, dir=folder))
+        scratch = _make_scratch(folder)
         lock = _lock(scratch)
         try:
             with suppress(OSError, NotImplementedError):  # not every file system has locks
@@ -132,6 +137,26 @@ def _scratch(folder: Path, output: Path) -> Iterator[Path]:
             shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:
         raise FileError(output, f"cannot be written ({error.strerror or error})") from error
+
+
+def _make_scratch(folder: Path) -> Path:
+    # On Windows, mkdtemp's mode 700 sets an owner-only ACL, which drafts inherit and keep.
+    mode = 0o777 if sys.platform == "win32" else 0o700
+    while True:
+        scratch = folder / f"{SCRATCH_PREFIX}{secrets.token_hex(4)}"
+        with suppress(FileExistsError):
+            scratch.mkdir(mode)
+            return scratch
+
+
+def _keep_permissions(old: Path, draft: Path) -> None:
+    """Give `draft` the group and the mode of `old`, if that exists and the file system allows."""
+    if sys.platform != "win32" and old.exists():
+        before = old.stat()
+        with suppress(OSError):
+            os.chown(draft, -1, before.st_gid)
+        with suppress(OSError):
+            draft.chmod(stat.S_IMODE(before.st_mode) | (stat.S_IRWXU if draft.is_dir() else 0))
 
 
 def _lock(scratch: Path) -> FileLock:

@@ -1,15 +1,26 @@
 import errno
 import os
+import stat
 import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
 
+from lfviewer import outputs
 from lfviewer.errors import FileError, OutputExistsError
-from lfviewer.outputs import atomic_output, check_output, remove_abandoned_drafts
+from lfviewer.outputs import (
+    atomic_output,
+    check_output,
+    draft_within,
+    remove_abandoned_drafts,
+    replace_files,
+)
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes")
 
 
 @pytest.fixture
@@ -92,6 +103,62 @@ def test_a_place_that_cannot_be_written_is_refused_before_the_work(old, monkeypa
     monkeypatch.setattr(os, "access", lambda *_: False)
     with pytest.raises(FileError, match="no permission"):
         check_output(old.with_name("b.txt"), overwrite=True)
+
+
+@pytest.fixture
+def umask():
+    before = os.umask(0o027)
+    yield
+    os.umask(before)
+
+
+def mode(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def test_on_windows_no_folder_is_made_with_the_mode_that_stops_inheritance(tmp_path, monkeypatch):
+    modes, mkdir = {}, os.mkdir
+    monkeypatch.setattr(outputs, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(os, "mkdir", lambda path, mode: mkdir(path, modes.setdefault(path, mode)))
+    write(tmp_path / "a.txt")
+    write(tmp_path / "views", folder=True)
+    with draft_within(tmp_path):
+        pass
+    assert sum(Path(path).name.startswith(outputs.SCRATCH_PREFIX) for path in modes) == 3
+    assert set(modes.values()) == {0o777}
+
+
+@posix_only
+def test_new_outputs_follow_the_umask(tmp_path, umask):
+    write(tmp_path / "a.txt")
+    write(tmp_path / "views", folder=True)
+    with draft_within(tmp_path) as draft:
+        (draft / "b.txt").touch()
+        replace_files(draft, [], ["b.txt"])
+    modes = {path.name: mode(path) for path in tmp_path.rglob("*")}
+    assert modes == {"a.txt": 0o640, "b.txt": 0o640, "views": 0o750, "new.txt": 0o640}
+
+
+@posix_only
+@pytest.mark.parametrize(("folder", "before"), [(False, 0o600), (False, 0o664), (True, 0o700)])
+def test_a_replaced_output_keeps_its_mode(tmp_path, umask, folder, before):
+    write(path := tmp_path / "output", folder=folder)
+    path.chmod(before)
+    write(path, folder=folder, overwrite=True)
+    assert mode(path) == before
+
+
+@posix_only
+@pytest.mark.parametrize("name", [".", "views"])
+def test_outputs_in_a_setgid_folder_get_its_group(tmp_path, name):
+    others = {1} if os.geteuid() == 0 else set(os.getgroups()) - {os.getegid()}
+    if not others:
+        pytest.skip("needs a second group")
+    (shared := tmp_path / "shared").mkdir()
+    os.chown(shared, -1, group := others.pop())
+    shared.chmod(0o2770)
+    write(shared / name, folder=True)
+    assert {path.stat().st_gid for path in tmp_path.rglob("*")} == {group}
 
 
 def write_and_be_killed(path, **options):
