@@ -22,11 +22,12 @@ from lfviewer.depth.sweep import (
     shears_near,
     sweep_job,
 )
-from lfviewer.devices import pick_device
+from lfviewer.devices import pick_device, to_device
 from lfviewer.errors import InputError
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.range import disparity_range
 from lfviewer.geometry.warping import Step, warp_view
+from lfviewer.gpu_lock import exclusive, exclusive_job
 from lfviewer.jobs import Job, Progress, finish, portion
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import LUMA
@@ -75,9 +76,10 @@ def depth_job(
         return DepthMap(stored["disparity"], stored["confidence"])
 
     if isinstance(model, PublishedEpinet):
-        depth = _centred(views, (yield from published_job(model, views, device)))
+        job = exclusive_job(published_job(model, views, device), device)
     else:
-        depth = _centred(views, (yield from _coarse_to_fine_job(model, views, device)))
+        job = _coarse_to_fine_job(model, views, device)
+    depth = _centred(views, (yield from job))
     if cached:
         _MAPS.put(key, {"disparity": depth.disparity, "confidence": depth.confidence})
     return depth
@@ -129,7 +131,8 @@ def load_epinet(path: Path, device: torch.device) -> Epinet | PublishedEpinet:
 def _load_epinet(path: Path, modified: int, device: torch.device) -> Epinet | PublishedEpinet:
     model = PublishedEpinet() if "merged.9.weight" in read_tensors(path) else Epinet()
     load_weights(model, path)
-    return model.to(device).eval().requires_grad_(False)
+    with exclusive(device):
+        return to_device(model, device).eval().requires_grad_(False)
 
 
 def _map_job(
@@ -140,9 +143,13 @@ def _map_job(
     span: tuple[float, float],
 ) -> Job[DepthMap]:
     device = next(model.parameters()).device
-    tensors = {step: torch.from_numpy(plane).to(device) for step, plane in planes.items()}
-    prediction = yield from sweep_job(model, tensors, torch.from_numpy(colour).to(device), plan)
-    disparity, probability, confidence = (part.cpu().contiguous().numpy() for part in prediction)
+
+    def on_device() -> Job[list[np.ndarray]]:
+        tensors = {step: torch.from_numpy(plane).to(device) for step, plane in planes.items()}
+        prediction = yield from sweep_job(model, tensors, torch.from_numpy(colour).to(device), plan)
+        return [part.cpu().contiguous().numpy() for part in prediction]
+
+    disparity, probability, confidence = yield from exclusive_job(on_device(), device)
     # On blank surfaces the network drifts past `span`, where the classical sweep saw nothing.
     far, near = span
     limit = 0.6 * (near - far) + plan.selection.shear_step / 4
@@ -203,8 +210,9 @@ def _fine_plans(
         shears = selection.shears(far - selection.shear_step / 4, near + selection.shear_step / 4)
         if len(shears) <= _FEW_SHEARS:
             return make_plan(selection, shape, len(shears), lambda _: shears, device)
-        most = min(len(shears), _MEAN_SHEARS)
-        return make_plan(selection, shape, most, lambda w: shears_near(rough[w], selection), device)
+        # A GPU's larger tiles would each span more depths, and so exceed the budget of shears.
+        most, cpu = min(len(shears), _MEAN_SHEARS), torch.device("cpu")
+        return make_plan(selection, shape, most, lambda w: shears_near(rough[w], selection), cpu)
 
     plans = [plan_for(selection) for selection in views.selections]
     return [plan for plan in plans if plan.volume <= _MEAN_SHEARS * rough.size] or plans[-1:]

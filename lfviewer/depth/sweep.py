@@ -10,16 +10,21 @@ from torch import Tensor
 
 from lfviewer.depth.epinet import SIZE_MULTIPLE, Epinet, Prediction, PublishedEpinet, predict
 from lfviewer.depth.stacks import ReferenceViews, ShearedStacks, ViewSelection
-from lfviewer.devices import fast_dtype
+from lfviewer.devices import fast_dtype, free_memory
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.tiles import Tile, Window, cover
 from lfviewer.geometry.warping import Step
 from lfviewer.jobs import Job, Progress
 
 # The cost volume of one pass, in pixels times shears, which bounds memory.
-_VOLUME = {"cuda": 2**23}
+_CUDA_VOLUME = 2**23
 _DEFAULT_VOLUME = 2**19
 _PUBLISHED_TILE_PIXELS = 550**2
+
+# Peak memory for a pixel of a tile, measured in float32.
+_BYTES, _BYTES_PER_SHEAR = 1700, 420
+_PUBLISHED_BYTES = 6300
+_MEMORY_SHARE = 0.5  # of what is free; the rest is for cuDNN's workspace and for other jobs
 
 
 @dataclass(frozen=True)
@@ -45,9 +50,20 @@ def make_plan(
     shears_of: Callable[[Window], list[int]],
     device: torch.device,
 ) -> SweepPlan:
-    pixels = _VOLUME.get(device.type, _DEFAULT_VOLUME) // most_shears
+    pixels = _DEFAULT_VOLUME // most_shears
+    if device.type == "cuda":
+        pixel_bytes = _BYTES + most_shears * _BYTES_PER_SHEAR
+        pixels = max(pixels, _fitting(_CUDA_VOLUME // most_shears, pixel_bytes, device))
     tiles = cover(padded_shape(shape), pixels, SIZE_MULTIPLE)
     return SweepPlan(selection, [(tile, shears_of(tile.window)) for tile in tiles])
+
+
+def _fitting(pixels: int, pixel_bytes: int, card: torch.device) -> int:
+    """`pixels`, halved until they fit, so that small changes in free memory keep the same tiles."""
+    budget = _MEMORY_SHARE * free_memory(card)
+    while pixels and pixels * pixel_bytes > budget:
+        pixels //= 2
+    return pixels
 
 
 def sweep_job(
@@ -99,7 +115,10 @@ def published_job(
     planes = views.grey(selection, shape)
     stack = torch.from_numpy(np.stack([planes[s] for s in (*selection.steps, (0, 0))])).to(device)
     stack = fn.pad(stack, (model.BORDER,) * 4, mode="replicate")[None]
-    disparity, tiles = stack.new_empty(shape), cover(stack.shape[2:], _PUBLISHED_TILE_PIXELS)
+    pixels = _PUBLISHED_TILE_PIXELS
+    if device.type == "cuda":
+        pixels = _fitting(pixels, _PUBLISHED_BYTES, device)
+    disparity, tiles = stack.new_empty(shape), cover(stack.shape[2:], pixels)
     for done, tile in enumerate(tiles):
         yield Progress("Estimating depth", done / len(tiles))
         # Tiles overlap by more than the two borders that the network drops, so none need blending.

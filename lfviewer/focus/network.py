@@ -1,5 +1,6 @@
 """Refocusing a light field with RefocusNet, with the weights that suit its views and noise."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,13 +10,14 @@ import torch
 import torch.nn.functional as fn
 from torch import Tensor
 
-from lfviewer.devices import pick_device
+from lfviewer.devices import pick_device, to_device
 from lfviewer.errors import InputError
 from lfviewer.focus.patterns import choose_pattern
 from lfviewer.focus.refocusnet import CELL, RefocusNet, make_conditions
 from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.shifting import BilinearStack
 from lfviewer.geometry.warping import Offset, shift_view
+from lfviewer.gpu_lock import exclusive
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_float
 from lfviewer.weights import load_weights, shipped_weights
@@ -26,6 +28,8 @@ _SEARCH_PX = 24
 _FLAT_PERCENT = 30
 _NOISY = 0.02  # below it, the network for clean views does better
 _FLAT_BIAS = 0.92  # what that percentile measures on pure noise
+
+_capturing = threading.Lock()  # a process may capture only one CUDA graph at a time
 
 
 class NetworkRenderer:
@@ -52,9 +56,10 @@ class NetworkRenderer:
         denoises = pattern.name == "rhombus" and self.noise > 0
         name = f"refocusnet-{pattern.name}{'-noisy' if denoises else ''}"
         load_weights(self._model, Path(weights) if weights else shipped_weights(name))
-        self._model.to(self.device).requires_grad_(False)
         planar = np.stack([to_float(picture.transpose(2, 0, 1)) for picture in pictures])
-        self._pictures = torch.from_numpy(planar).contiguous().to(self.device)
+        with exclusive(self.device):
+            to_device(self._model, self.device).requires_grad_(False)
+            self._pictures = torch.from_numpy(planar).contiguous().to(self.device)
         self._passes: dict[int, _Pass] = {}
 
     @torch.inference_mode()
@@ -63,15 +68,16 @@ class NetworkRenderer:
         if not np.isfinite(focus):
             raise InputError(f"focus must be a finite number, not {focus}")
         shrink = 2 if half and min(self._pictures.shape[2:]) > 1 else 1
-        if shrink not in self._passes:
-            pictures = fn.avg_pool2d(self._pictures, shrink) if shrink > 1 else self._pictures
-            self._passes[shrink] = _Pass(self._model, pictures, self._offsets)
         focus /= shrink
         stretch = 2 * self.pattern.spacing / self.pattern.radius
         conditions = make_conditions(
             focus, self._offsets, self._aperture, stretch, self.noise / shrink
         )
-        return self._passes[shrink].run(focus, conditions).cpu().numpy()
+        with exclusive(self.device):
+            if shrink not in self._passes:
+                pictures = fn.avg_pool2d(self._pictures, shrink) if shrink > 1 else self._pictures
+                self._passes[shrink] = _Pass(self._model, pictures, self._offsets)
+            return self._passes[shrink].run(focus, conditions).cpu().numpy()
 
 
 class _Pass:
@@ -98,8 +104,8 @@ class _Pass:
 
 def _captured(infer: Callable[[], Tensor], device: torch.device) -> Callable[[], Tensor]:
     """`infer` as one CUDA graph, since launching its many small kernels costs more than they do."""
-    stream, graph = torch.cuda.Stream(device), torch.cuda.CUDAGraph()
-    with torch.cuda.device(device):
+    with _capturing, torch.cuda.device(device):
+        stream, graph = torch.cuda.Stream(device), torch.cuda.CUDAGraph()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
             infer()  # the first run chooses kernels, which a capture cannot

@@ -4,8 +4,10 @@ from functools import cache
 from timeit import repeat
 
 import torch
+from torch.linalg import vector_norm
 
 from lfviewer.devices import pick_device
+from lfviewer.gpu_lock import exclusive
 from lfviewer.lightfield import LightField
 from lfviewer.style.objective import gram, style_layers
 from lfviewer.style.options import StyleOptions
@@ -28,16 +30,18 @@ def estimate_seconds(
 
 def evaluate_once(vgg: VggFeatures, shape: Shape) -> None:
     """The work of one evaluation of the style loss and its gradient, for timing."""
-    image = torch.rand(1, 3, *shape, device=vgg.device, requires_grad=True)
+    # CUDA's random generator fails while another thread captures a graph.
+    image = torch.rand(1, 3, *shape).to(vgg.device).requires_grad_()
     with torch.enable_grad():
         responses = vgg(image, style_layers())
-        loss = torch.stack([gram(features).norm() for features in responses.values()]).sum()
+        loss = torch.stack([vector_norm(gram(features)) for features in responses.values()]).sum()
     torch.autograd.grad(loss, image)[0].sum().item()  # reading it waits for a GPU
 
 
 @cache
 def _seconds_per_multiply_add(device: torch.device) -> float:
     side = _CPU_TRIAL_SIDE if device.type == "cpu" else _GPU_TRIAL_SIDE
-    vgg = VggFeatures("vgg16", device)
-    times = repeat(lambda: evaluate_once(vgg, (side, side)), repeat=_TRIALS, number=1)
+    with exclusive(device):
+        vgg = VggFeatures("vgg16", device)
+        times = repeat(lambda: evaluate_once(vgg, (side, side)), repeat=_TRIALS, number=1)
     return min(times) / evaluation_cost(side**2, 5, StyleOptions())

@@ -3,6 +3,7 @@
 import torch
 
 from lfviewer.devices import pick_device
+from lfviewer.gpu_lock import exclusive_job
 from lfviewer.jobs import Job, portion
 from lfviewer.style.centre_out import paint_centre_out
 from lfviewer.style.network import load_network, paint_with_network
@@ -22,9 +23,9 @@ def paint_job(run: StyleRun, style: Style, device: torch.device | str | None = N
     options, chosen = run.options, pick_device(device)
     run.reset_eta()
     if options.method == "network":
-        yield from paint_with_network(run, load_network(style), chosen)
+        yield from exclusive_job(paint_with_network(run, load_network(style), chosen), chosen)
         return
     painting = load_painting(style)
     vgg = yield from portion(vgg_job(options.vgg, options.vgg_file, chosen), 0, 0)
     method = paint_centre_out if options.method == "centre-out" else paint_view_by_view
-    yield from method(Painter(run, painting, vgg))
+    yield from exclusive_job(method(Painter(run, painting, vgg)), chosen)

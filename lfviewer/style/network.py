@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as fn
 from torch import Tensor, nn
 
-from lfviewer.devices import fast_dtype
+from lfviewer.devices import fast_dtype, to_device
 from lfviewer.errors import FileError, InputError
 from lfviewer.geometry.orders import rings
 from lfviewer.geometry.resampling import resize
@@ -140,7 +140,7 @@ def load_network(style: Style) -> StyleNetwork:
 def paint_with_network(run: StyleRun, network: StyleNetwork, device: torch.device) -> Job[None]:
     lf, options = run.original, run.options
     transfer = colour_transfer(lf.views[lf.reference_view], network.palette.numpy())
-    network.to(device)
+    to_device(network, device)
     area = math.prod(lf.view_shape) / options.stroke_size**2
     work = Work(network_cost(lf.view_shape, options))
     for view in chain(*rings(lf)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 import torch.nn.functional as fn
 from torch import Tensor
+from torch.linalg import vector_norm
 
 from lfviewer.geometry.tiles import cover
 from lfviewer.jobs import Job, Progress
@@ -47,7 +48,7 @@ def style_loss(responses: dict[VggLayer, Tensor], target: Grams) -> Tensor:
     """The weighted mean of the Gram matrices' relative distances from their targets."""
     weights = [_BLOCK_WEIGHT_RATIO**block for block, _ in target]
     distances = [
-        (gram(responses[layer]) - wanted).norm() / (wanted.norm() + _TINY)
+        vector_norm(gram(responses[layer]) - wanted) / (vector_norm(wanted) + _TINY)
         for layer, wanted in target.items()
     ]
     return torch.stack(distances) @ distances[0].new_tensor(weights) / sum(weights)

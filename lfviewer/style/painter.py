@@ -140,7 +140,7 @@ def _collapse(octaves: list[Tensor]) -> Tensor:
 
 def band_limited(images: Tensor) -> Tensor:
     taps = images.new_tensor(_BAND_LIMIT)
-    kernel = torch.outer(taps, taps).expand(3, 1, -1, -1)
+    kernel = torch.outer(taps, taps).repeat(3, 1, 1, 1)  # contiguous, as Apple's GPU needs
     padded = fn.pad(images, (2, 2, 2, 2), mode="replicate")
     return fn.conv2d(padded.contiguous(memory_format=torch.channels_last), kernel, groups=3)
 

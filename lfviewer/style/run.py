@@ -9,6 +9,7 @@ import numpy as np
 from lfviewer.cache import ArrayCache, content_key
 from lfviewer.errors import InputError
 from lfviewer.geometry.depth_map import DepthMap
+from lfviewer.gpu_lock import unlocked_job
 from lfviewer.jobs import Job, Progress, Remark, Result, relay
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_integer
@@ -91,10 +92,14 @@ class StyleRun:
         if self._depth is None and lf.valid.sum() == 1:
             self._depth = DepthMap(np.zeros(lf.view_shape, np.float32))
         if self._depth is None:
-            self._depth = yield from self.follow(self._find_depth())
+            self._depth = yield from self.follow(unlocked_job(self._depth_job()))
         if self._depth.disparity.shape != lf.view_shape:
             raise InputError(f"disparity must have one view's shape {lf.view_shape}")
         return self._depth
+
+    def _depth_job(self) -> Job[DepthMap]:
+        """`find_depth` may wait for a thread that needs the GPU, even before it returns a job."""
+        return (yield from self._find_depth())
 
     def checkpoints(self, *inputs: np.ndarray) -> Checkpoints:
         """Those of the work that depends only on the options and on `inputs`."""

@@ -9,9 +9,10 @@ import torch.nn.functional as fn
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
-from lfviewer.devices import fast_dtype
+from lfviewer.devices import fast_dtype, weight_format
 from lfviewer.errors import FileError
 from lfviewer.formats.files import reading
+from lfviewer.gpu_lock import exclusive
 from lfviewer.jobs import Job
 from lfviewer.style.download import download_job, vgg_path
 from lfviewer.style.options import Vgg
@@ -42,7 +43,7 @@ class VggFeatures(nn.Module):
                 self.layers.append((block + 1, place + 1))
                 channels = width
         self.requires_grad_(False)
-        self.to(device=device, dtype=self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(device=device, dtype=self.dtype, memory_format=weight_format(device))  # type: ignore[call-overload]
         self._mean = torch.tensor(_IMAGENET_MEAN, device=device).view(3, 1, 1)
         self._deviation = torch.tensor(_IMAGENET_DEVIATION, device=device).view(3, 1, 1)
 
@@ -78,11 +79,13 @@ def vgg_job(name: Vgg, file: str | Path | None, device: torch.device) -> Job[Vgg
 def load_vgg(name: Vgg, path: Path, device: torch.device) -> VggFeatures:
     """Read a safetensors or PyTorch file with torchvision's names for the weights."""
     stored = _read_convolutions(path)
-    vgg = VggFeatures(name, device)
-    for key, expected in vgg.state_dict().items():
-        if key not in stored or stored[key].shape != expected.shape:
-            raise FileError(path, f"does not hold torchvision's or timm's {name.upper()} ({key})")
-    vgg.load_state_dict(stored, strict=False)
+    with exclusive(device):
+        vgg = VggFeatures(name, device)
+        for key, expected in vgg.state_dict().items():
+            if key not in stored or stored[key].shape != expected.shape:
+                cause = f"does not hold torchvision's or timm's {name.upper()} ({key})"
+                raise FileError(path, cause)
+        vgg.load_state_dict(stored, strict=False)
     return vgg
 
 

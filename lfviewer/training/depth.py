@@ -11,7 +11,7 @@ from torch import Tensor
 
 from lfviewer.depth.epinet import Epinet, PublishedEpinet, ShearLogits, predict
 from lfviewer.depth.stacks import SLOTS, ShearedStacks, ViewSelection, choose_selection
-from lfviewer.devices import fast_dtype
+from lfviewer.devices import fast_dtype, to_device
 from lfviewer.geometry.tiles import Window
 from lfviewer.pixels import LUMA, to_float
 from lfviewer.scenes.generator import log_uniform
@@ -45,7 +45,7 @@ def depth_recipe(
     training: Sequence[Example], validation: Sequence[Example], steps: int, device: torch.device
 ) -> Recipe:
     torch.manual_seed(0)
-    model, noise, dtype = Epinet().to(device), Noise(), fast_dtype(device)
+    model, noise, dtype = to_device(Epinet(), device), Noise(), fast_dtype(device)
 
     def forward(patches: Sequence[tuple[Tensor, ...]]) -> tuple[ShearLogits, Tensor, Tensor]:
         *inputs, shears, truth = _batch(patches, device)
@@ -73,7 +73,7 @@ def published_recipe(
 ) -> Recipe:
     """The paper's network and its L1 loss, on this project's scenes."""
     torch.manual_seed(0)
-    model, noise = PublishedEpinet().to(device), Noise()
+    model, noise = to_device(PublishedEpinet(), device), Noise()
 
     def errors(rng: np.random.Generator, examples: Sequence[Example]) -> Tensor:
         patches = [_patch(rng, e, noise, torch.float32, side=64, shear_count=0) for e in examples]

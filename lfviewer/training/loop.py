@@ -12,6 +12,7 @@ import torch.distributed as dist
 from torch import Tensor, nn
 
 from lfviewer.errors import FileError
+from lfviewer.gpu_lock import exclusive_job
 from lfviewer.jobs import Job, Progress
 from lfviewer.weights import read_tensors, write_tensors
 
@@ -47,6 +48,10 @@ class TrainingProgress(Progress):
 
 def training_job(recipe: Recipe, checkpoint: Path) -> Job[None]:
     """Train `recipe.model` in place, going on from `checkpoint` if a stopped run left one."""
+    return exclusive_job(_steps(recipe, checkpoint), next(recipe.model.parameters()).device)
+
+
+def _steps(recipe: Recipe, checkpoint: Path) -> Job[None]:
     model = recipe.model
     optimisers = _make_optimisers(model, recipe.learning_rate)
     first = _restore(checkpoint, model, optimisers) if checkpoint.exists() else 0
@@ -156,7 +161,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     a, b, c = _NEWTON_SCHULZ
-    matrix = matrix / (matrix.norm() + 1e-12)
+    matrix = matrix / (torch.linalg.vector_norm(matrix) + 1e-12)
     for _ in range(5):
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)

@@ -14,6 +14,7 @@ from PIL import Image
 from lfviewer.devices import pick_device
 from lfviewer.errors import FileError, InputError
 from lfviewer.formats.images import read_image
+from lfviewer.gpu_lock import exclusive
 from lfviewer.jobs import Job, Progress
 from lfviewer.lightfield import LightField
 from lfviewer.outputs import check_output
@@ -56,7 +57,7 @@ def train_job(network: Network, run: TrainingRun, load: Callable[[Path], LightFi
     if min(run.steps, run.validation_scenes) < 1 or not (run.scenes > 0 or run.captures):
         raise InputError("training needs a step, a validation scene, and a scene or capture")
     photos = _photographs(run.textures) if run.textures else []
-    with _process_group(pick_device(run.device)) as (device, rank, processes):
+    with _process_group(run.device) as (device, rank, processes):
         training: list[Example] = []
         for path in run.captures:
             yield Progress("Opening captures", 0)
@@ -71,25 +72,28 @@ def train_job(network: Network, run: TrainingRun, load: Callable[[Path], LightFi
         training += yield from generated_examples_job(network.from_scene, share, photos)
         validation = yield from generated_examples_job(network.from_scene, range(held), photos)
 
-        recipe = network.recipe(training, validation, run.steps, device)
-        if run.start:
-            load_weights(recipe.model, run.start)
+        with exclusive(device):
+            recipe = network.recipe(training, validation, run.steps, device)
+            if run.start:
+                load_weights(recipe.model, run.start)
         yield from training_job(recipe, run.checkpoint)
         if rank == 0:
-            state = recipe.model.state_dict().items()
-            halved = {name: t.half() if t.is_floating_point() else t for name, t in state}
-            write_tensors(run.output, halved, run.overwrite)
+            with exclusive(device):
+                state = recipe.model.state_dict().items()
+                halved = {name: t.half() if t.is_floating_point() else t for name, t in state}
+                write_tensors(run.output, halved, run.overwrite)
             run.checkpoint.unlink()
 
 
 @contextmanager
-def _process_group(device: torch.device) -> Iterator[tuple[torch.device, int, int]]:
+def _process_group(wanted: str | None) -> Iterator[tuple[torch.device, int, int]]:
     """This process's device, its rank and the number of processes: several under torchrun."""
     if not dist.is_available() or not dist.is_torchelastic_launched():
-        yield device, 0, 1
+        yield pick_device(wanted), 0, 1
         return
-    if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+    on_cuda = wanted.startswith("cuda") if wanted else torch.cuda.is_available()
+    device = pick_device(f"cuda:{os.environ['LOCAL_RANK']}" if on_cuda else wanted)
+    if on_cuda:
         torch.cuda.set_device(device)
     dist.init_process_group(dist.get_default_backend_for_device(device))
     try:

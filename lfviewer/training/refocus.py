@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lfviewer.devices import to_device
 from lfviewer.focus.patterns import PATTERNS
 from lfviewer.focus.refocusnet import RefocusNet, make_conditions
 from lfviewer.geometry.warping import shift_view
@@ -33,7 +34,7 @@ def refocus_recipe(
 ) -> Recipe:
     """`noisy_share` of the patches get heavy noise, which the network learns to remove."""
     torch.manual_seed(0)
-    model, noise = RefocusNet(len(PATTERNS[pattern])).to(device), Noise()
+    model, noise = to_device(RefocusNet(len(PATTERNS[pattern])), device), Noise()
 
     def errors(rng: np.random.Generator, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
         """Each patch's mean squared error: the network's, and that of the views' plain mean."""

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from lfviewer.cache import content_key
 from lfviewer.depth.estimate import differentiable_disparity
-from lfviewer.devices import pick_device
+from lfviewer.devices import pick_device, to_device
 from lfviewer.errors import FileError, InputError
+from lfviewer.gpu_lock import exclusive
 from lfviewer.jobs import Job, finish, portion
 from lfviewer.locations import cache_folder
 from lfviewer.outputs import check_output
@@ -63,11 +64,13 @@ def train_style_job(
     vgg = yield from portion(vgg_job("vgg16", vgg_file, pick_device(device)), 0, 0.01)
     seeds = range(steps // _STEPS_FOR_A_SCENE + 1)
     scenes = yield from portion(generated_examples_job(style_example, seeds, ()), 0.01, 0.06)
-    recipe = style_recipe(painting, vgg, scenes, steps, depth_weight)
+    with exclusive(vgg.device):
+        recipe = style_recipe(painting, vgg, scenes, steps, depth_weight)
     key = content_key(painting, f"{steps} {depth_weight}")
     checkpoint = cache_folder("style-training") / f"{key}{NETWORK_SUFFIX}"
     yield from portion(training_job(recipe, checkpoint), 0.06, 1)
-    write_tensors(output, recipe.model.state_dict(), overwrite)
+    with exclusive(vgg.device):
+        write_tensors(output, recipe.model.state_dict(), overwrite)
     checkpoint.unlink()
     return output
 
@@ -88,7 +91,7 @@ def style_recipe(
     network = StyleNetwork()
     palette = cv2.resize(painting, (PALETTE_SIDE,) * 2, interpolation=cv2.INTER_NEAREST)
     network.palette.copy_(torch.from_numpy(to_float(palette)))
-    network.to(vgg.device)
+    to_device(network, vgg.device)
     scaled = to_tensor(scaled_to_area(painting, _PAINTING_AREA), vgg.device)
     grams = finish(measure_grams(vgg, scaled, _BLOCKS))
     transfers = [colour_transfer(s["star"][len(STAR) // 2], palette) for s in scenes]
