@@ -131,7 +131,7 @@ def test_painting(gpu_calls, method, vgg_file, monkeypatch):
     monkeypatch.setitem(schedule._BUDGETS, "draft", schedule._Budget(1, 3, 2, 2))
     monkeypatch.setattr(schedule, "_MOST_STEPS", 2)
     monkeypatch.setattr(schedule, "_SKETCH_STEPS", 1)
-    lf = card_scene((1, 3), (32, 32), near=2, far=-2)
+    lf = card_scene((1, 3), (32, 64), near=2, far=-2)  # hidden surfaces in two windows
 
     def find_depth():
         assert not gpu_lock.is_held()  # so it may wait for depth from another thread
