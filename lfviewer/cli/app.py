@@ -1,5 +1,7 @@
 """The list of commands, and the one place where a failure becomes a message."""
 
+import codecs
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -50,6 +52,16 @@ app.add_typer(train.app, name="train")
 app.command()(reports.bench)
 
 _INTERRUPTED = 130
+_LOOKALIKES = str.maketrans("×−–’“”", 'x--\'""')
+
+
+def _lookalike(error: UnicodeError) -> tuple[bytes, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(_LOOKALIKES)
+    return text.encode("ascii", "backslashreplace"), error.end
+
+
+codecs.register_error("lookalike", _lookalike)
 
 
 def _print_version(wanted: bool) -> None:
@@ -76,6 +88,8 @@ def _options(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command line and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="lookalike")  # a redirected code page may lack ×
     if _asks_for_window(arguments):
         arguments.insert(0, "open")
     try:

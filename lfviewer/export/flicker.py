@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
-from math import cos, sin, tau
 from pathlib import Path
 
 import cv2
@@ -13,7 +12,7 @@ from lfviewer.errors import InputError
 from lfviewer.export import Route
 from lfviewer.export.targets import Subject, checked_target
 from lfviewer.export.video import VIDEO_SUFFIXES, check_timing, video_job
-from lfviewer.focus.aperture import viewpoint_limits
+from lfviewer.focus.aperture import orbit
 from lfviewer.formats import fit_disparity
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.orders import snake, spiral
@@ -132,14 +131,6 @@ def _circle(lf: LightField) -> list[ViewIndex]:
     places = (np.add(lf.centre, viewpoint) for viewpoint in orbit(lf, steps))
     views = [view for view, _ in groupby(lf.nearest_valid(*place) for place in places)]
     return views[:-1] if len(views) > 1 and views[0] == views[-1] else views
-
-
-def orbit(lf: LightField, steps: int) -> list[tuple[float, float]]:
-    """Viewpoints around the widest ellipse that the valid views hold."""
-    low, high = np.array(viewpoint_limits(lf))
-    (row, col), (tall, wide) = ((high + low) / 2).tolist(), ((high - low) / 2).tolist()
-    angles = (tau * step / steps for step in range(steps))
-    return [(row + tall * sin(angle), col + wide * cos(angle)) for angle in angles]
 
 
 _ROUTES: dict[Route, Callable[[LightField], list[ViewIndex]]] = {

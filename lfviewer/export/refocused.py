@@ -12,9 +12,9 @@ import numpy as np
 
 from lfviewer.errors import FileError, InputError
 from lfviewer.export import Summary
-from lfviewer.export.flicker import orbit
 from lfviewer.export.targets import Subject, checked_target
 from lfviewer.export.video import VIDEO_SUFFIXES, check_timing, video_job
+from lfviewer.focus.aperture import orbit
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.peaking import with_peaking
 from lfviewer.focus.renderer import choose_engine

@@ -75,10 +75,17 @@ def _encoder(
     hidden = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     with TemporaryFile("w+", errors="replace") as log:
         ffmpeg = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log, creationflags=hidden)
-        assert ffmpeg.stdin
+
+        def write(frame: bytes) -> None:
+            assert ffmpeg.stdin
+            try:
+                ffmpeg.stdin.write(frame)
+            except OSError as error:  # Windows reports a dead reader as EINVAL
+                raise BrokenPipeError from error
+
         try:
             with suppress(BrokenPipeError):
-                yield ffmpeg.stdin.write
+                yield write
         except BaseException:
             ffmpeg.kill()
             raise

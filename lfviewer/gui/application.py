@@ -1,5 +1,6 @@
 """Starting the application."""
 
+import os
 import signal
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
+from lfviewer.errors import LfviewerError
 from lfviewer.gui.model import lazy_modules
 from lfviewer.gui.model.work import failure_notice
 from lfviewer.gui.theme import apply_theme
@@ -16,9 +18,16 @@ from lfviewer.gui.window import MainWindow
 
 # Each event that Python handles waits this long for a worker to let go of the interpreter.
 _SWITCH_INTERVAL_S = 0.0002
+_DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
 def make_application() -> QApplication:
+    # Qt would abort, and blame a missing library.
+    if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
+        raise LfviewerError(
+            "there is no display to open a window on (DISPLAY is not set). "
+            "The commands need none: see lfviewer --help"
+        )
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     application = QApplication(["lfviewer"])
     application.setDesktopFileName("lfviewer")

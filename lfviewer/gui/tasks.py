@@ -30,6 +30,7 @@ class Latest(QThread):
         self._stopping = False
         self._newest = self._answered = 0
         self._done.connect(self._relay)
+        self.setStackSize(_STACK_BYTES)
         self.start()
 
     @property
@@ -82,6 +83,7 @@ class Latest(QThread):
 
 
 _NICENESS = 6
+_STACK_BYTES = 2**24  # macOS gives Qt's threads 512 KB, too little for numba's compiler
 
 
 class _CancelledError(Exception):
@@ -110,6 +112,7 @@ class Task(QThread):
         self._released = threading.Condition()
         self._reported.connect(self._relay_progress)
         self.finished.connect(self._relay_outcome)
+        self.setStackSize(_STACK_BYTES)
 
     def hold(self, reason: str, held: bool) -> None:
         """Make the job wait at its next record, for as long as there is any reason to."""

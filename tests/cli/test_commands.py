@@ -1,4 +1,7 @@
+import os
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -126,3 +129,11 @@ def test_bad_input_gets_one_line_and_leaves_nothing(command, line, message):
     [shown] = command(line, 1).splitlines()
     assert message in shown
     assert sorted(Path().rglob("*")) == before
+
+
+def test_info_prints_to_a_code_page_that_lacks_its_symbols():
+    Path("scene").rename("сцена 猫")
+    command = [sys.executable, "-m", "lfviewer", "info", "сцена 猫"]
+    shown = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1251"})
+    assert "5x5 of 64x48 pixels" in shown.decode("cp1251")
+    assert "сцена \\u732b" in shown.decode("cp1251")

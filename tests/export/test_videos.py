@@ -1,5 +1,7 @@
+import errno
 from dataclasses import replace
 from itertools import pairwise
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -183,3 +185,21 @@ def test_looking_around_moves_the_wall_and_holds_the_card(scene, tmp_path):
     wall = shown[0, :8, 14:46]
     found = cv2.matchTemplate(scene.views[2, 2, 2:10], wall, cv2.TM_SQDIFF).argmin()
     assert found == 16 - 4
+
+
+def test_a_dead_encoder_is_reported_as_windows_reports_it(scene, tmp_path, monkeypatch):
+    def dead(*_, stderr, **__):
+        stderr.write("No space left on device\n")
+        return Mock(returncode=1, **{"stdin.write.side_effect": OSError(errno.EINVAL, "Invalid")})
+
+    monkeypatch.setattr(video, "get_ffmpeg_exe", lambda: "ffmpeg")
+    monkeypatch.setattr(video.subprocess, "Popen", dead)
+    with pytest.raises(FileError, match="No space left"):
+        finish(flicker_video_job([scene], tmp_path / "a.mp4"))
+
+
+def test_looking_around_a_holed_rim_neither_darkens_nor_flickers(real, tmp_path):
+    lf = real("cases/holed_rim")
+    finish(look_around_job(lf, tmp_path / "a.mp4", Camera(aperture=0), frames=40))
+    brightness = decoded(tmp_path / "a.mp4")[0].reshape(40, -1).mean(axis=1)
+    assert np.ptp(brightness) < 0.06 * brightness.mean()

@@ -1,5 +1,11 @@
-import torch
+import sys
 
+import pytest
+import torch
+from PySide6.QtCore import QThread
+
+from lfviewer import devices
+from lfviewer.cli import main
 from lfviewer.depth import estimate
 from lfviewer.focus.network import NetworkRenderer
 from lfviewer.focus.renderer import FocusRenderer
@@ -52,3 +58,30 @@ def test_a_full_gpu_moves_the_work_to_the_cpu_and_says_so(newcomer, folder, monk
     assert newcomer.state.canvas.frame().device == "cpu"
     assert "on the CPU" in newcomer.message
     assert not any(notice.is_failure for notice in filter(None, notices))
+
+
+def test_the_device_is_chosen_in_the_window_and_remembered(launch, folder, monkeypatch):
+    monkeypatch.setattr(devices, "device_choices", lambda: {"cuda:0": "A card", "cpu": "CPU"})
+    monkeypatch.setattr(devices, "rejected_devices", lambda: ["Another card is not used."])
+    (first := launch()).open(folder)
+    assert first.message == "Another card is not used."
+    assert first.state.work.pipeline().device is None
+    first.choose(first.control("Camera", "Run on"), "CPU")
+    assert first.state.work.pipeline().device == "cpu"
+    (second := launch()).open(folder)
+    assert (second.state.work.pipeline().device, second.message) == ("cpu", None)
+
+
+def test_workers_have_stack_enough_for_numbas_compiler(newcomer):
+    newcomer.window.controllers.tasks.call(int)
+    sizes = {type(one).__name__: one.stackSize() for one in newcomer.window.findChildren(QThread)}
+    assert sizes.keys() == {"Task", "Latest"}
+    assert min(sizes.values()) >= 2**23
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
+def test_with_no_display_the_message_says_so(monkeypatch, capsys):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert main(["--sample"]) == 1
+    assert "there is no display" in capsys.readouterr().err

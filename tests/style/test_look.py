@@ -5,7 +5,6 @@ import pytest
 import torch
 
 import lfviewer
-from lfviewer import devices
 from lfviewer.jobs import ON_THE_CPU, finish
 from lfviewer.pixels import to_grey
 from lfviewer.style import methods, stylize_job
@@ -45,8 +44,6 @@ def test_a_full_gpu_hands_the_painting_to_the_cpu(scene, vgg_file, monkeypatch):
             raise torch.OutOfMemoryError("CUDA out of memory")
         return torch.device("cpu")
 
-    present = [torch.device("cuda"), torch.device("cpu")]
-    monkeypatch.setattr(devices, "available_devices", lambda: present)
     monkeypatch.setattr(methods, "pick_device", pick_device)
     job = stylize_job(scene, "nocturne", StyleOptions(quality="draft"), scene.ground_truth, "cuda")
     records = []

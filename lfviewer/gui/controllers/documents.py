@@ -1,7 +1,7 @@
 """Saving the open document, and asking before work is lost."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,7 +59,7 @@ class Documents(QObject):
             autosave_failed=self._autosave_failed.emit,
         )
         with together():
-            work.open(document, opened.pipeline)
+            work.open(document, replace(opened.pipeline, device=state.device))
             work.source_range.set(opened.source_range)
             state.canvas.reset()
             state.depth.layer.set(DepthLayer.DEPTH)

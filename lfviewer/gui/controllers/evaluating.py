@@ -1,15 +1,17 @@
 """Runs the pipeline's long stages in the background: depth at once, the views after a drag."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 from time import perf_counter
 
 from PySide6.QtCore import QObject
 
 from lfviewer.editing.edits import Edits
+from lfviewer.gui.model import lazy_modules
 from lfviewer.gui.model.observable import together, watch
 from lfviewer.gui.model.state import State
-from lfviewer.gui.model.work import failure_notice
+from lfviewer.gui.model.work import Notice, failure_notice
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.gui.widgets.basics import one_shot, throttled
 from lfviewer.lightfield import LightField
@@ -32,6 +34,7 @@ class Evaluating(QObject):
         views_key = work.pipeline.through(lambda pipeline: pipeline.views_key)
         watch(self._start_afresh, work.loaded)
         watch(self.estimate_depth, work.pipeline.through(lambda pipeline: pipeline.depth_key))
+        watch(self._use_device, state.preferences.device, state.devices)
         watch(self._fall_behind, views_key)
         watch(self._catch_up_soon, work.draft, work.dragging, state.canvas.cropping)
 
@@ -43,7 +46,17 @@ class Evaluating(QObject):
         task.progressed.connect(self._show_depth)
         task.ended.connect(partial(self._end_depth, task))
 
+    def _use_device(self) -> None:
+        self._work.pipeline.set(replace(self._work.pipeline(), device=self._state.device))
+
+    def _offer_devices(self, found: tuple[dict[str, str], list[str]]) -> None:
+        self._state.devices.set(found[0])
+        if found[1] and not self._state.preferences.device():
+            self._state.notice.set(Notice(" ".join(found[1])))
+
     def _start_afresh(self) -> None:
+        if not self._state.devices():
+            self._tasks.call(_probe_devices, self._offer_devices)
         self._shown_by = self._work.pipeline()
         if self._shown_by.known_light_field is None:
             self._shown_by = self._shown_by.changed(edits=Edits(), layers=())
@@ -103,3 +116,10 @@ class Evaluating(QObject):
             self._work.undo()
         if self._given_up != self._work.on_screen.views_key:
             self._given_up = None
+
+
+def _probe_devices() -> tuple[dict[str, str], list[str]]:
+    lazy_modules.load_networks()
+    from lfviewer import devices
+
+    return devices.device_choices(), devices.rejected_devices()

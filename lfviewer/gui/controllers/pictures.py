@@ -78,6 +78,7 @@ class Pictures(QObject):
         self._watch_in(
             Mode.REFOCUS, work.camera, work.depth, canvas.peaking, canvas.compares_engines
         )
+        self._watch_in(Mode.REFOCUS, state.preferences.device)
         self._watch_in(Mode.VIEW, canvas.view)
         self._watch_in(Mode.DEPTH, depth.picture)
         self._watch_in(Mode.ST_ARRAY, canvas.viewport)

@@ -198,6 +198,8 @@ class Preferences:
         self.recent_files, self.recent_paintings, self.recent_networks, self.export_folders = (
             Value[tuple[str, ...]](()) for _ in range(4)
         )
+        self.device = Value[tuple[str, ...]](())
+        """The one chosen, if any."""
 
 
 class State:
@@ -207,10 +209,17 @@ class State:
         self.canvas = CanvasState(self.work)
         self.depth, self.style, self.check = DepthState(), StyleState(), CheckState()
         self.preferences = Preferences()
+        self.devices = Value[dict[str, str]]({})
+        """The labels of those that work, once they have been probed."""
         self.export_options: dict[Any, dict[str, Binding[Any]]] = {
             export: {one.name: Value(one.default) for one in export.options if one.label}
             for export in EXPORTS
         }
+
+    @property
+    def device(self) -> str | None:
+        """Where networks run. A GPU chosen at an earlier launch may have gone since."""
+        return next((n for n in self.preferences.device() if n in ("cpu", *self.devices())), None)
 
 
 def remember(recent: Binding[tuple[str, ...]], path: object, most: int = 8) -> None:

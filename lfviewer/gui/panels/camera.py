@@ -42,6 +42,15 @@ class CameraPanel(Form):
             {name: engine for engine, name in ENGINE_NAMES.items()},
             "RefocusNet sees four views. The other engine averages all of them.",
         )
+        state = self._state
+        device = Binding(
+            lambda: state.device or next(iter(state.devices()), ""),
+            lambda name: state.preferences.device.set((name,)),
+            state.preferences.device.watch,
+        )
+        devices = self.choice("Run on", device, {}, "Where RefocusNet, depth and style run")
+        state.devices.follow(lambda found: devices.offer({v: k for k, v in found.items()}))
+        state.devices.follow(lambda found: self.show_row(devices, len(found) > 1))
         self.check(
             "Measure against all views",
             self._state.canvas.compares_engines,
