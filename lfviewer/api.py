@@ -1,23 +1,23 @@
 """The functions of the top-level package: one call each into the pipeline."""
 
-from dataclasses import replace
+import warnings
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lfviewer.editing.layers import Asset
+from lfviewer.editing.edits import Edits
+from lfviewer.editing.layers import Asset, Layer, Paint
 from lfviewer.editing.project import Project
 from lfviewer.focus.camera import Camera, Engine
 from lfviewer.focus.patterns import choose_pattern
 from lfviewer.formats import save
-from lfviewer.jobs import Job, Progress, finish, relay
+from lfviewer.jobs import Job, Progress, Remark, finish
 from lfviewer.lightfield import LightField, Orientation
 from lfviewer.pipeline import Device, Pipeline, open_job
 from lfviewer.style.options import Method, Quality, StyleOptions
 from lfviewer.style.paintings import Style, load_painting
-from lfviewer.style.progress import StyleProgress
 
 __all__ = ["LightField", "save"]
 
@@ -30,14 +30,14 @@ def load(path: str | Path, orientation: Orientation | None = None) -> LightField
 
     `orientation` says how to turn the grid as it is stored. Without it the pixels decide.
     """
-    return finish(finish(open_job(path, orientation)).detached_job())
+    return finish(_opened(path, orientation, None).detached_job())
 
 
 def render(
     project: str | Path | Project, *, disparity: np.ndarray | None = None, device: Device = None
 ) -> np.ndarray:
     """The float32 (height, width, 3) picture, in 0..1, that a project's camera takes."""
-    opened = finish(open_job(project, device=device))
+    opened = _opened(project, None, device)
     return finish(Pipeline.of(opened, disparity).picture_job()).image
 
 
@@ -88,12 +88,9 @@ def stylize(
     The method `network` takes a trained network's file or name instead. `options` are the fields
     of `StyleOptions`. The centre view's `disparity` is estimated unless it is given.
     """
-    pipeline = _with_painting(
-        lf, style, StyleOptions(method, quality, **options), disparity, device
+    return finish(
+        stylize_job(lf, style, StyleOptions(method, quality, **options), disparity, device)
     )
-    painted = finish(pipeline.light_field_job())
-    pipeline.discard_checkpoints()
-    return painted
 
 
 def stylize_job(
@@ -103,38 +100,29 @@ def stylize_job(
     disparity: np.ndarray | None = None,
     device: Device = None,
 ) -> Job[LightField]:
-    """Yields `StyleProgress`, with plain `Progress` for a download or the like.
+    """Yields `StyleProgress`, after plain `Progress` if VGG has to be downloaded.
 
     Run again with the same inputs, a job that was closed or killed carries on from its finished
     views, which it finds in the cache.
     """
-    pipeline = _with_painting(lf, style, options, disparity, device)
-    (layer,) = pipeline.project.layers
-    if layer.is_opaque:
-        result = yield from pipeline.light_field_job()
-    else:
-        result = lf.with_views(lf.views.copy())
-
-        def composited(progress: Progress) -> list[Progress]:
-            if not (isinstance(progress, StyleProgress) and layer.paint):
-                return [progress]
-            draft = pipeline.with_effect(layer.paint, layer.paint.drafted(progress))
-            for view in progress.changed:
-                result.views[view] = draft.view(view)
-            return [replace(progress, field=result)]
-
-        result.views[:] = (yield from relay(pipeline.light_field_job(), composited)).views
-    pipeline.discard_checkpoints()
-    return result
-
-
-def _with_painting(
-    lf: LightField,
-    style: Style,
-    options: StyleOptions,
-    disparity: np.ndarray | None,
-    device: Device,
-) -> Pipeline:
-    pipeline = Pipeline.of(lf, disparity, device)
     named = Asset.of(load_painting(style)) if isinstance(style, np.ndarray) else str(style)
-    return pipeline.with_project(pipeline.project.with_painting(named, options))
+    paint = Paint(named, options, Edits(), None)
+    pipeline = Pipeline.of(lf, disparity, device).changed(layers=[Layer(paint)])
+    views = (yield from pipeline.paint_job(paint)).views
+    pipeline.discard_checkpoints()
+    assert views
+    return lf.with_views(views.array)
+
+
+def _opened(
+    what: str | Path | Project, orientation: Orientation | None, device: Device
+) -> Pipeline:
+    remarks: list[Progress] = []
+    pipeline = finish(
+        open_job(what, orientation, device),
+        lambda p: remarks.append(p) if isinstance(p, Remark) else None,
+    )
+    # Where a source is merely gone, its painting is all that can be meant.
+    for remark in remarks if pipeline.loaded.origin else ():
+        warnings.warn(remark.stage, stacklevel=3)
+    return pipeline

@@ -72,7 +72,7 @@ class Inputs:
             pipeline = run(open_job(what, turns, self.device, needs_source=needs_source))
         except SourceError as error:
             ways = ["name its present place with --source"]
-            ways += ["accept it with --changed-source"] * error.path.exists()
+            ways += ["accept it with --changed-source"] * error.may_accept
             ways += ["get a painting out with `render --painting N`"] * bool(
                 error.project.paintings
             )

@@ -84,9 +84,10 @@ def edit(
         edits = replace(edits, tone=Tone(), zones=(Zone(*depth_range, tone, softness),))
     inputs.check(output, force, path)
     pipeline = inputs.open(path, needs_source=is_project(output))
-    edited = pipeline.with_project(pipeline.project.then(edits))
-    camera = pipeline.edited(edited.edits).camera  # this refuses edits that do not fit
-    _write(edited.changed(camera=camera) if is_project(path) else edited, path, output, force)
+    edited = pipeline.then(edits)
+    _write(
+        edited if is_project(path) else edited.changed(camera=pipeline.camera), path, output, force
+    )
 
 
 @with_inputs

@@ -1,5 +1,6 @@
 """Edits applied to a light field, a picture or a depth map, with no project at hand."""
 
+import cv2
 import numpy as np
 
 from lfviewer.editing.edits import Edits
@@ -7,6 +8,7 @@ from lfviewer.geometry.warping import Offset
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
 from lfviewer.pipeline import Pipeline
+from lfviewer.pixels import to_float
 
 
 def apply_edits(
@@ -15,7 +17,8 @@ def apply_edits(
     """The edited light field. `disparity` is the source's, estimated if the edits need it."""
     if edits == Edits():
         return source
-    return finish(Pipeline.of(source, disparity).changed(edits=edits).light_field_job())
+    edited = finish(Pipeline.of(source, disparity).changed(edits=edits).light_field_job())
+    return edited.with_views(source.views.copy()) if edited.views is source.views else edited
 
 
 def edit_picture(
@@ -30,9 +33,11 @@ def edit_picture(
     `picture` may be of reduced size, and keeps its type. Evening out does not show here, and
     zones only once the source's `disparity` is given.
     """
-    return (
-        Pipeline.of(source, disparity).changed(edits=edits).compositor.picture(picture, viewpoint)
-    )
+    if is_float := picture.dtype.kind == "f":
+        picture = cv2.multiply(picture, (65535,) * 3, dtype=cv2.CV_16U)
+    compositor = Pipeline.of(source, disparity).changed(edits=edits).compositor
+    edited = compositor.picture(picture, (viewpoint[0], viewpoint[1]))
+    return to_float(edited) if is_float else edited
 
 
 def edit_disparity(disparity: np.ndarray, source: LightField, edits: Edits) -> np.ndarray:

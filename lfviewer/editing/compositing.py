@@ -6,7 +6,7 @@ every picture is resampled once and rounded once.
 
 import math
 from collections.abc import Callable
-from functools import cached_property, reduce
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ from lfviewer.editing.framing import Framing
 from lfviewer.editing.layers import Layer, Paint
 from lfviewer.editing.match_histograms import HistogramMatcher
 from lfviewer.editing.project import Project
-from lfviewer.editing.tone import apply_tone, gains
+from lfviewer.editing.tone import apply_tone, highlight_ceiling
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.resampling import rescale, resize_map, warp_affine
 from lfviewer.geometry.warping import Offset, positions, sample
@@ -30,7 +30,6 @@ Patch = tuple[np.ndarray, np.ndarray | None]
 """Paint in the output's frame, and the share of each pixel that it covers, unless that is all."""
 
 _CV_DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
-_NEIGHBOURING = 0.75  # in view steps: a camera further from any painted one was not painted
 
 
 class Compositor:
@@ -45,9 +44,7 @@ class Compositor:
         ]
         paints = (layer.paint for layer in self._layers if layer.paint)
         self._placements = {paint: _Placement(paint, framing) for paint in paints}
-        self._uses_disparity = any(layer.mask for layer in self._layers) or any(
-            edits.straighten for edits in (framing.edits, *(p.made_with for p in self._placements))
-        )
+        self._uses_disparity = bool(framing.edits.straighten) or project.layers_need_depth(framing)
 
     def light_field_job(self) -> Job[LightField]:
         framing = self._framing
@@ -82,7 +79,7 @@ class Compositor:
     ) -> np.ndarray:
         """A preview from one picture of the source, and the like picture of each painting.
 
-        They may be of reduced size. The result has the photograph's type.
+        They are uint8 or uint16, and may be of reduced size.
         """
 
         def patch(paint: Paint) -> Patch | None:
@@ -116,26 +113,23 @@ class Compositor:
         disparity = None if disparity is None else rescale(disparity, edits.scale)
         layers = [(one, _weights(one, disparity, photograph.shape)) for one in self._layers]
 
-        def headroom(above: int) -> np.ndarray | None:
-            """Light is kept above white only where a later tone darkens it again."""
-            later = [weights for layer, weights in layers[above:] if _darkens(layer)]
-            return reduce(np.maximum, later) if later else None
+        def ceiling(above: int) -> np.ndarray | None:
+            """Light is kept above white only as far as later tones darken it again."""
+            later = layers[above:]
+            return highlight_ceiling((n.effect, w) for n, w in later if isinstance(n.effect, Tone))
 
-        picture = apply_tone(photograph, edits.tone, headroom(0), as_float=True)
-        picture = picture.copy() if picture is photograph else picture
+        picture = apply_tone(photograph, edits.tone, ceiling(0), as_float=True)
         for above, (layer, weights) in enumerate(layers, 1):
             match layer.effect:
                 case Tone() as tone:
-                    effect = apply_tone(picture, tone, headroom(above))
+                    effect = apply_tone(picture, tone, ceiling(above))
                 case Paint() as paint:
                     if not (patch := patch_of(paint)):
                         continue
                     later_tone = edits.tone.since(paint.made_with.tone)
-                    effect = apply_tone(patch[0], later_tone, headroom(above), as_float=True)
+                    effect = apply_tone(patch[0], later_tone, ceiling(above), as_float=True)
                     weights = weights if patch[1] is None else weights * patch[1]
             _blend(picture, effect, weights, layer.keep_colours)
-        if photograph.dtype.kind == "f":
-            return picture.clip(0, 1, out=picture)
         white = np.iinfo(photograph.dtype).max
         return cv2.multiply(picture, (white,) * 3, dtype=_CV_DEPTHS[photograph.dtype])
 
@@ -151,12 +145,11 @@ class _Placement:
         # The grid may have been read another way round since, but the files' order is the same.
         self._regrid = np.linalg.inv(_to_stored(self._then.source)) @ _to_stored(now.source)
 
-    def view(self, camera: Offset, disparity: np.ndarray | None) -> Patch | None:
+    def view(self, camera: Offset, disparity: np.ndarray | None) -> Patch:
+        """A view that was not painted is warped from the nearest one that was."""
         then = self._then
         wanted = self._regrid[:2] @ (*camera, 1)
         distances = np.linalg.norm(then.cameras[*self._valid.T] - wanted, axis=1)
-        if distances.min() > _NEIGHBOURING and (then.edits.grid or not then.edits.straighten):
-            return None
         row, col = self._valid[distances.argmin()].tolist()
         apart = then.cameras[row, col] - wanted
         parallax = (disparity, apart) if disparity is not None and distances.min() > 1e-6 else None
@@ -218,10 +211,6 @@ def _to_stored(lf: LightField) -> np.ndarray:
         centre, last = lf.centre[axis], lf.grid[axis] - 1
         matrix[axis, [axis, 2]] = (-1, last - centre) if is_reversed else (1, centre)
     return matrix[[1, 0, 2]] if turns.swap_axes else matrix
-
-
-def _darkens(layer: Layer) -> bool:
-    return isinstance(layer.effect, Tone) and bool(gains(layer.effect).min() < 1)
 
 
 def _is_blank(layer: Layer) -> bool:

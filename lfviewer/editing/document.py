@@ -106,8 +106,11 @@ class Document:
 
     def end_drag(self) -> None:
         if self._drag and self._drag.project != self._done[-1].project:
+            before = self._done[-1].project
             self._done.append(self._drag)
-            self._undone.clear()
+            # A mere look at an earlier state must not cost the painting that was undone.
+            if replace(self._drag.project, camera=before.camera) != before:
+                self._undone.clear()
         self._drag = None
 
     def undo(self) -> None:

@@ -130,15 +130,6 @@ class Edits:
         turned = replace(self.turned(int(quarters)), straighten=round(rest - 45, 9))
         return turned if degrees else self
 
-    def cropped(self, crop: tuple[float, float, float, float]) -> "Edits":
-        """These edits cropped further, in fractions of the picture that they leave."""
-        start, stop = self.crop[:2], self.crop[2:]
-        left, top, right, bottom = (
-            round(start[side % 2] + part * (stop[side % 2] - start[side % 2]), 9)
-            for side, part in enumerate(Edits(crop=crop).crop)
-        )
-        return replace(self, crop=(left, top, right, bottom))
-
     def edited_disparity(self, source_disparity: float) -> float:
         return (source_disparity - self.zero_plane) * self.scale
 

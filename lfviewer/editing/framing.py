@@ -11,7 +11,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from lfviewer.editing.edits import Edits
+from lfviewer.editing.edits import WHOLE_PICTURE, Edits
 from lfviewer.errors import InputError
 from lfviewer.focus.camera import MAX_DISPARITY, Camera
 from lfviewer.geometry.depth_map import DepthMap
@@ -47,9 +47,9 @@ class Framing:
         self.view_shape = height, width
 
     @classmethod
-    def nominal(cls, edits: Edits) -> "Framing":
-        """On a square picture: enough to carry a camera where no source is at hand."""
-        return cls(LightField(np.broadcast_to(np.uint8(0), (1, 1, 2**12, 2**12, 3))), edits)
+    def nominal(cls, edits: Edits, shape: tuple[int, ...] = (1, 1, 2**12, 2**12)) -> "Framing":
+        """Where no source is at hand. A square picture is enough to carry a camera."""
+        return cls(LightField(np.broadcast_to(np.uint8(0), (*shape, 3))), edits)
 
     def camera(self, view: ViewIndex) -> Offset:
         """Where the edited `view` is seen from, as an offset from the source's centre."""
@@ -66,6 +66,11 @@ class Framing:
         grid = np.array(self.grid)
         row, col = np.rint(grid // 2 + offset).clip(0, grid - 1).astype(int).tolist()
         return row, col
+
+    def has_views_of(self, other: "Framing") -> bool:
+        """Whether each valid view of `other` is seen from where one of these is."""
+        own, wanted = ({*map(tuple, one.cameras[one.valid].round(6))} for one in (self, other))
+        return wanted <= own
 
     def to_edited(self, vector: np.ndarray) -> np.ndarray:
         """A (y, x) direction of the source, along the edited axes."""
@@ -98,6 +103,31 @@ class Framing:
         if parallax:
             y, x = positions(*parallax, (y, x))
         return sample(picture, y, x, cv2.INTER_NEAREST if is_map else cv2.INTER_CUBIC)
+
+    def then(self, later: "Framing") -> Edits:
+        """One frame that does what this one and then `later`, on its result, do."""
+        first, second = self.edits.frame, later.edits.frame
+        if Edits() in (first, second):
+            return second if first == Edits() else first
+        whole = first.rotated(90 * second.quarter_turns + second.straighten)
+        whole = replace(whole, grid=None, grid_shift=(0, 0), crop=WHOLE_PICTURE, scale=1.0)
+        edits = replace(whole, zero_plane=first.source_disparity(second.zero_plane))
+        if first.grid or second.grid:
+            cameras = Framing(self.source, whole).cameras
+            centre = self.centre_camera + self._to_source @ later.centre_camera
+            index = np.unravel_index(
+                np.linalg.norm(cameras - centre, axis=-1).argmin(), cameras.shape[:2]
+            )
+            down, right = np.subtract(index, np.array(cameras.shape[:2]) // 2).tolist()
+            edits = replace(edits, grid=later.grid, grid_shift=(down, right))
+        uncropped = Framing(self.source, edits)
+        to_uncropped = np.linalg.inv(uncropped.pixel_to_source(uncropped.centre_camera))
+        middle = later.pixel_to_source(later.centre_camera, 1) @ (*(later._size - 1) / 2, 1)
+        middle = to_uncropped @ self.pixel_to_source(self.centre_camera) @ middle
+        size = np.minimum(later._size / first.scale / uncropped.view_shape, 1)
+        start = np.clip((middle[:2] + 0.5) / uncropped.view_shape - size / 2, 0, 1 - size)
+        top, left, bottom, right = np.concatenate([start, start + size]).round(9).tolist()
+        return replace(edits, crop=(left, top, right, bottom), scale=first.scale * second.scale)
 
     def depth(self, depth: DepthMap) -> DepthMap:
         """The edited light field's depth, from the source's."""

@@ -36,7 +36,7 @@ class Paint:
     style: str | Asset
     """A built-in style's name, the path of a painting or a style network, or pixels."""
     options: StyleOptions
-    """Those of a painting from release 0.1.0 may be a look that its pixels already have."""
+    """A look among them is in the pixels, as in a version 1 file. See `Layer.of_paint`."""
     made_with: Edits
     orientation: Orientation | None
     views: Asset | None = None
@@ -96,7 +96,9 @@ class Layer:
         if ends:
             far, near = np.clip(ends, -1e6, 1e6).tolist()
             to_source = paint.made_with.source_disparity
-            mask = DepthRange(to_source(far), to_source(near), PAINT_SOFTNESS)
+            mask = DepthRange(
+                to_source(far), to_source(near), PAINT_SOFTNESS / paint.made_with.scale
+            )
         opacity = min(options.strength, 1.0)
         return cls(replace(paint, options=plain), mask, opacity, options.keep_colours)
 

@@ -1,14 +1,16 @@
 """A project: a source light field and all that the user has done with it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from lfviewer import formats
 from lfviewer.editing.edits import NEUTRAL, Edits, Zone
+from lfviewer.editing.framing import Framing
 from lfviewer.editing.layers import Asset, Effect, Layer, Paint
-from lfviewer.errors import InputError
+from lfviewer.errors import FileError, InputError
 from lfviewer.focus.camera import Camera
 from lfviewer.lightfield import LightField, Orientation
 from lfviewer.style.options import StyleOptions
@@ -45,13 +47,17 @@ class Project:
     """Of the file that this was read from, so that a save can tell if another came between."""
     _mirrored: tuple[Zone, ...] = field(default=(), compare=False, repr=False)
 
+    _fingerprinted: Path | None = field(default=None, compare=False, repr=False)
+
     def __post_init__(self) -> None:
+        if self._fingerprinted not in (None, self.source):  # given another light field
+            vars(self)["fingerprint"] = None
         layers = tuple(self.layers)
         if self.edits.zones != self._mirrored:
             layers = _with_zones(layers, self.edits.zones)
         zones = tuple(zone for layer in layers if (zone := layer.zone))
         edits = self.edits if zones == self.edits.zones else replace(self.edits, zones=zones)
-        vars(self).update(layers=layers, edits=edits, _mirrored=zones)
+        vars(self).update(layers=layers, edits=edits, _mirrored=zones, _fingerprinted=self.source)
 
     @classmethod
     def of(cls, lf: LightField, fingerprint: bool = True) -> "Project":
@@ -60,12 +66,9 @@ class Project:
             return LOADED[lf]
         if (origin := lf.origin) is None:
             raise InputError("a project needs a light field that was read from a file: save it")
-        return cls(
-            origin.path.absolute(),
-            origin.orientation,
-            fingerprint=formats.fingerprint(origin.path) if fingerprint else None,
-            orientation_chosen=origin.orientation_reason == formats.CHOSEN,
-        )
+        chosen = origin.orientation_reason == formats.CHOSEN
+        project = cls(origin.path.absolute(), origin.orientation, orientation_chosen=chosen)
+        return project.with_fingerprint() if fingerprint else project
 
     @property
     def paintings(self) -> list[Layer]:
@@ -91,22 +94,54 @@ class Project:
         painted = (layer.paint.views for layer in self.layers if layer.paint)
         return list(dict.fromkeys(asset for asset in (self.depth, *painted) if asset))
 
+    def layers_need_depth(self, framing: Framing) -> bool:
+        """For a mask, or to carry paint to views from other places than the painted ones."""
+        layers = [layer for layer in self.layers if layer.is_active]
+        paints = [layer.paint for layer in layers if layer.paint]
+        return any(layer.mask for layer in layers) or any(
+            paint.made_with.frame != Edits()
+            if paint.orientation != self.orientation
+            else not Framing(framing.source, paint.made_with).has_views_of(framing)
+            for paint in paints
+        )
+
+    def reoriented(self, orientation: Orientation) -> "Project":
+        """With the grid read as the user says.
+
+        Reversing both axes negates every disparity, so the settings follow, at the rows' reversal.
+        """
+        project = replace(self, orientation=orientation, orientation_chosen=True)
+        if self.depth or orientation.reverse_rows == (self.orientation or orientation).reverse_rows:
+            return project
+        camera, (bottom, right) = self.camera, self.camera.tilt
+        camera = replace(camera, focus=0 - camera.focus, tilt=(0 - bottom, 0 - right))
+        edits = replace(self.edits, zero_plane=0 - self.edits.zero_plane)
+        return replace(project, edits=edits, camera=camera).with_layers(
+            replace(one, mask=replace(one.mask, far=-one.mask.near, near=-one.mask.far))
+            if one.mask
+            else one
+            for one in self.layers
+        )
+
+    def with_fingerprint(self) -> "Project":
+        if self.source and not self.fingerprint:
+            with suppress(FileError):  # the work is worth keeping even if its source is away
+                return replace(self, fingerprint=formats.fingerprint(self.source))
+        return self
+
     def relocated(self, source: Path) -> "Project":
         """With the source where the user says that it is. Its files must still be the same."""
         known = None if self.fingerprint == UNDECIDED else self.fingerprint
-        return replace(self, source=source.absolute(), fingerprint=known)
+        return replace(self, source=source.absolute(), fingerprint=known, _fingerprinted=None)
 
     def with_layers(self, layers: Iterable[Layer]) -> "Project":
         return replace(self, layers=tuple(layers))
 
-    def then(self, later: Edits) -> "Project":
-        """With `later` edits on top, which speak of the light field that the project shows."""
+    def then(self, later: Edits, frame: Edits) -> "Project":
+        """In another `frame`, with the tones of `later` on top of what the project shows."""
         before = self.edits
-        edits = before.rotated(90 * later.quarter_turns + later.straighten).cropped(later.crop)
-        grid = later.grid or edits.grid
-        if later.grid and edits.grid:
-            grid = min(later.grid[0], edits.grid[0]), min(later.grid[1], edits.grid[1])
-        (down, right), shift = edits.grid_shift, later.grid_shift
+        even_out = before.even_out or later.even_out
+        edits = replace(frame, even_out=even_out, tone=before.tone, zones=before.zones)
         layers = []
         if before.tone == NEUTRAL and all(layer.paint for layer in self.layers):
             edits = replace(edits, tone=later.tone)
@@ -115,14 +150,6 @@ class Project:
         for zone in later.zones:
             far, near = map(before.source_disparity, (zone.far, zone.near))
             layers.append(Layer.of_zone(Zone(far, near, zone.tone, zone.softness / before.scale)))
-        edits = replace(
-            edits,
-            even_out=before.even_out or later.even_out,
-            grid=grid,
-            grid_shift=(down + shift[0], right + shift[1]),
-            zero_plane=before.source_disparity(later.zero_plane),
-            scale=before.scale * later.scale,
-        )
         return replace(self, edits=edits).with_layers([*self.layers, *layers])
 
     def with_layer(self, old: Layer, new: Layer | None) -> "Project":
@@ -163,22 +190,25 @@ class Project:
         tones = [layer for layer in self.layers if not layer.paint]
         result = replace(other, edits=replace(self.edits, zones=()), camera=self.camera)
         result = result.with_layers([*other.paintings, *tones])
-        is_own = other.fingerprint == self.fingerprint or other.source == self.source
-        if is_own and self.fingerprint in (None, other.fingerprint):
-            return replace(result, orientation=self.orientation, depth=other.depth or self.depth)
-        return replace(result, orientation=self.orientation) if self.orientation_chosen else result
+        is_own = (
+            bool(other.fingerprint) and other.fingerprint == self.with_fingerprint().fingerprint
+        )
+        if (is_own or self.orientation_chosen) and not other.orientation_chosen:
+            result = replace(result, orientation=self.orientation or other.orientation)
+        return replace(result, depth=other.depth or self.depth) if is_own else result
 
 
 def _with_zones(layers: tuple[Layer, ...], zones: tuple[Zone, ...]) -> tuple[Layer, ...]:
-    """Zones that stay keep their places, and new or changed ones go on top of any painting."""
-    waiting, kept = list(zones), list[Layer]()
+    """Zones of the same range keep their places, and new ones go on top of any painting."""
+    waiting, kept = list(map(Layer.of_zone, zones)), list[Layer]()
     for layer in layers:
-        if layer.zone and layer.zone in waiting:
-            kept += map(Layer.of_zone, waiting[: (at := waiting.index(layer.zone)) + 1])
-            del waiting[: at + 1]
-        elif not layer.zone:
+        masks = [one.mask for one in waiting]
+        if not layer.zone:
             kept.append(layer)
-    return (*kept, *map(Layer.of_zone, waiting))
+        elif layer.mask in masks:
+            kept += waiting[: (count := masks.index(layer.mask) + 1)]
+            del waiting[:count]
+    return (*kept, *waiting)
 
 
 def is_present(path: Path) -> bool:

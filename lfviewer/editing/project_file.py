@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
@@ -56,9 +57,7 @@ def save_project_job(
     if not is_project(path):
         raise FileError(path, f"a project's name must end in {PROJECT_SUFFIX}")
     check_output(path, overwrite=overwrite, source=project.source)
-    if project.source and not project.fingerprint:
-        with suppress(FileError):  # the work is worth saving even if its source is away
-            project = replace(project, fingerprint=formats.fingerprint(project.source))
+    project = project.with_fingerprint()
     with atomic_output(path, overwrite=overwrite) as draft:
         with zipfile.ZipFile(draft, "w") as archive:
             archive.writestr(MANIFEST, encode(project, path))
@@ -136,7 +135,7 @@ def read_members_job(root: Entry, path: Path) -> Job[Project]:
             job = _read_asset_job(root, name)
             assets[name] = yield from portion(job, number / len(names), (number + 1) / len(names))
         return _decode(stored, assets, path)
-    except (ValueError, LookupError, OverflowError) as error:
+    except (ValueError, LookupError, OverflowError, SyntaxError, TokenError) as error:
         raise FileError(path, f"is damaged ({error})") from error
 
 

@@ -50,7 +50,12 @@ class Recovery:
         work, painted, _ = (self.folder / name for name in _RELEASE_1)
         project = yield from read_project_job(work)
         paintings = (yield from read_project_job(painted)).paintings if painted.exists() else []
-        return replace(project.with_layers([*project.layers, *paintings]), revision=None)
+        layers = (
+            replace(one, visible=one.paint.made_with == project.edits)
+            for one in paintings
+            if one.paint
+        )
+        return replace(project.with_layers([*project.layers, *layers]), revision=None)
 
     def discard(self) -> None:
         _remove(self.folder)

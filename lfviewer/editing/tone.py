@@ -3,7 +3,8 @@
 Float pictures keep what lies above white, so that a later tone can bring it back.
 """
 
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -17,11 +18,11 @@ _STEPS, _WHITES = 4096, 4
 
 
 def apply_tone(
-    picture: np.ndarray, tone: Tone, headroom: np.ndarray | None = None, as_float: bool = False
+    picture: np.ndarray, tone: Tone, ceiling: np.ndarray | None = None, as_float: bool = False
 ) -> np.ndarray:
     """`picture` in its own type, or `as_float`. A neutral tone may return it as it is.
 
-    `headroom` is the share, for each pixel of a float result, of what is kept above white.
+    Each pixel of a float result clips at its `ceiling`, by default at white.
     """
     is_float = picture.dtype.kind == "f"
     if tone == NEUTRAL and (is_float or not as_float):
@@ -31,12 +32,20 @@ def apply_tone(
     result = np.empty(picture.shape, np.float32 if as_float else picture.dtype)
     white = np.float32(0 if result.dtype.kind == "f" else steps)
     colour = np.float32(1 + tone.saturation)
-    _tone(np.ascontiguousarray(picture), curves, colour, headroom, white, result)
+    _tone(np.ascontiguousarray(picture), curves, colour, ceiling, white, result)
     return result
 
 
+def highlight_ceiling(tones: Iterable[tuple[Tone, np.ndarray]]) -> np.ndarray | None:
+    """The level that `tones`, each under its map of weights, bring down to white, if any do."""
+    factors = [(float(_gains(tone).min()) ** (-1 / 2.4), weights) for tone, weights in tones]
+    lifts = [1 + (factor - 1) * weights for factor, weights in factors if factor > 1]
+    # Above its toe the sRGB curve is a power, so a gain in light is a gain about its offset.
+    return 1.055 * reduce(np.multiply, lifts) - 0.055 if lifts else None
+
+
 @lru_cache(maxsize=16)
-def gains(tone: Tone) -> np.ndarray:
+def _gains(tone: Tone) -> np.ndarray:
     """What the red, green and blue light are multiplied by."""
     stops = np.array([tone.temperature, -tone.tint, -tone.temperature], float)
     return (2**tone.exposure * 2**stops / (_LUMINANCE @ 2**stops)).astype(np.float32)
@@ -44,7 +53,7 @@ def gains(tone: Tone) -> np.ndarray:
 
 @lru_cache(maxsize=16)
 def _curves(tone: Tone, steps: int, whites: int) -> np.ndarray:
-    levels = linear_to_srgb(_linear_levels(steps, whites) * gains(tone)[:, None])
+    levels = linear_to_srgb(_linear_levels(steps, whites) * _gains(tone)[:, None])
     if tone.contrast:
         # An S-curve through black, middle grey and white: it never clips.
         slope, below = 2**tone.contrast, levels.clip(0, 1)
@@ -59,7 +68,7 @@ def _linear_levels(steps: int, whites: int) -> np.ndarray:
 
 
 @kernel
-def _read(curve: np.ndarray, value: np.float32 | np.integer, kept: np.float32) -> np.float32:
+def _read(curve: np.ndarray, value: np.float32 | np.integer, top: np.float32) -> np.float32:
     if isinstance(value, np.float32):
         # Past the table's end the curve is a straight line, as sRGB's is under a gain.
         place = max(value, np.float32(0)) * np.float32(_STEPS)
@@ -68,13 +77,12 @@ def _read(curve: np.ndarray, value: np.float32 | np.integer, kept: np.float32) -
         level = low + (place - np.float32(below)) * (high - low)
     else:
         level = curve[value]
-    return _clipped(level, kept)
+    return _clipped(level, top)
 
 
 @kernel
-def _clipped(level: np.float32, kept: np.float32) -> np.float32:
-    white = np.float32(1) + kept * max(level - np.float32(1), np.float32(0))
-    return min(max(level, np.float32(0)), white)
+def _clipped(level: np.float32, top: np.float32) -> np.float32:
+    return min(max(level, np.float32(0)), top)
 
 
 @kernel
@@ -82,7 +90,7 @@ def _tone(
     picture: np.ndarray,
     curves: np.ndarray,
     colour: np.float32,
-    headroom: np.ndarray | None,
+    ceiling: np.ndarray | None,
     white: np.float32,
     result: np.ndarray,
 ) -> None:
@@ -91,14 +99,14 @@ def _tone(
     line = np.empty(picture.shape[1:], np.float32)
     for y in range(len(picture)):
         for x in range(len(line)):
-            kept = np.float32(0) if headroom is None else headroom[y, x]
-            red = _read(reds, picture[y, x, 0], kept)
-            green = _read(greens, picture[y, x, 1], kept)
-            blue = _read(blues, picture[y, x, 2], kept)
+            top = np.float32(1) if ceiling is None else ceiling[y, x]
+            red = _read(reds, picture[y, x, 0], top)
+            green = _read(greens, picture[y, x, 1], top)
+            blue = _read(blues, picture[y, x, 2], top)
             luma = grey[0] * red + grey[1] * green + grey[2] * blue
-            line[x, 0] = _clipped(colour * red + luma, kept)
-            line[x, 1] = _clipped(colour * green + luma, kept)
-            line[x, 2] = _clipped(colour * blue + luma, kept)
+            line[x, 0] = _clipped(colour * red + luma, top)
+            line[x, 1] = _clipped(colour * green + luma, top)
+            line[x, 2] = _clipped(colour * blue + luma, top)
         levels, row = line.reshape(-1), result[y].reshape(-1)
         for x in range(len(row) if white else 0):
             row[x] = np.int32(levels[x] * white + np.float32(0.5))

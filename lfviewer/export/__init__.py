@@ -28,7 +28,10 @@ class Summary(Progress):
 
 @dataclass(frozen=True)
 class Option:
-    """A keyword of a job, and an option of its command. With a `label`, the window has it too."""
+    """A keyword of a job, and an option of its command.
+
+    With a `label` the window has it too: a bool, a Literal, or a whole number within `limits`.
+    """
 
     name: str
     kind: Any

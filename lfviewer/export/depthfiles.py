@@ -10,7 +10,7 @@ from PIL.PngImagePlugin import PngInfo
 from lfviewer.errors import InputError
 from lfviewer.export import DEPTH_KINDS, DepthKind, Summary
 from lfviewer.export.colourmap import colourise, nearness
-from lfviewer.export.targets import Subject, checked_target
+from lfviewer.export.targets import Exportable, checked_target
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.depth_maps import SCALE_KEYS
 from lfviewer.formats.images import write_image
@@ -29,7 +29,7 @@ _ASSUMED_DEPTH_RATIO = 1.8
 
 
 def depth_file_job(
-    lf: Subject,
+    lf: Exportable,
     path: str | Path,
     kind: DepthKind | None = None,
     *,

@@ -10,7 +10,7 @@ import numpy as np
 
 from lfviewer.errors import InputError
 from lfviewer.export import Route
-from lfviewer.export.targets import Subject, checked_target
+from lfviewer.export.targets import Exportable, checked_target
 from lfviewer.export.video import VIDEO_SUFFIXES, check_timing, video_job
 from lfviewer.focus.aperture import orbit
 from lfviewer.formats import fit_disparity
@@ -27,7 +27,7 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def flicker_video_job(
-    fields: Sequence[Subject],
+    fields: Sequence[Exportable],
     path: str | Path,
     *,
     route: Route = "double-snake",

@@ -7,7 +7,7 @@ import numpy as np
 from lfviewer.errors import InputError
 from lfviewer.export import DISPLAYS, DisplayName, quilt_path
 from lfviewer.export.refocused import covered_window_job
-from lfviewer.export.targets import Subject, checked_target
+from lfviewer.export.targets import Exportable, checked_target
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.images import write_image
 from lfviewer.geometry.resampling import resize
@@ -21,7 +21,7 @@ _DEPTH_SHARE = 0.3
 
 
 def quilt_job(
-    lf: Subject,
+    lf: Exportable,
     path: str | Path,
     display: DisplayName = "portrait",
     *,

@@ -12,7 +12,7 @@ import numpy as np
 
 from lfviewer.errors import FileError, InputError
 from lfviewer.export import Summary
-from lfviewer.export.targets import Subject, checked_target
+from lfviewer.export.targets import Exportable, checked_target
 from lfviewer.export.video import VIDEO_SUFFIXES, check_timing, video_job
 from lfviewer.focus.aperture import orbit
 from lfviewer.focus.camera import Camera
@@ -34,7 +34,7 @@ _PREPARING = 0.2
 
 
 def picture_job(
-    lf: Subject,
+    lf: Exportable,
     path: str | Path,
     camera: Camera | None = None,
     *,
@@ -61,7 +61,7 @@ def picture_job(
 
 
 def focal_stack_job(
-    lf: Subject,
+    lf: Exportable,
     path: str | Path,
     camera: Camera | None = None,
     *,
@@ -96,7 +96,7 @@ def focal_stack_job(
 
 
 def focus_pull_job(
-    lf: Subject,
+    lf: Exportable,
     path: str | Path,
     camera: Camera | None = None,
     *,
@@ -118,7 +118,7 @@ def focus_pull_job(
 
 
 def look_around_job(
-    lf: Subject,
+    lf: Exportable,
     path: str | Path,
     camera: Camera | None = None,
     *,

@@ -1,10 +1,10 @@
 """The checks of an edited light field, as one picture."""
 
-import cv2
 import numpy as np
 
 from lfviewer.export.colourmap import colourise
 from lfviewer.geometry.depth_map import disparity_span
+from lfviewer.geometry.resampling import resize_map
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_integer
 from lfviewer.scores import snake_epi
@@ -27,11 +27,9 @@ def score_sheet(original: LightField, edited: LightField, evaluation: Evaluation
         panels = [
             lf.views[lf.reference_view],
             snake_epi(lf, x=width // 2),
-            cv2.resize(
-                snake_epi(lf, y=height // 2), (width, height), interpolation=cv2.INTER_NEAREST
-            ),
+            resize_map(snake_epi(lf, y=height // 2), (height, width)),
             colourise(depth, span),
-            cv2.resize(heat, (height, height), interpolation=cv2.INTER_NEAREST),
+            resize_map(heat, (height, height)),
         ]
         gaps = ((_GAP, _GAP), (_GAP, _GAP), (0, 0))
         rows.append(np.hstack([np.pad(to_integer(panel), gaps) for panel in panels]))

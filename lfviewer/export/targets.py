@@ -10,7 +10,7 @@ from lfviewer.lightfield import LightField
 from lfviewer.outputs import check_output
 from lfviewer.pipeline import Pipeline
 
-Subject = LightField | Pipeline
+Exportable = LightField | Pipeline
 """What is exported: a bare light field, or what a project shows."""
 
 
@@ -29,7 +29,7 @@ def checked_target(
     return path
 
 
-def light_field_job(lf: Subject, path: str | Path, *, overwrite: bool = False) -> Job[Path]:
+def light_field_job(lf: Exportable, path: str | Path, *, overwrite: bool = False) -> Job[Path]:
     pipeline = Pipeline.of(lf)
     formats.check_destination(pipeline.outline, path, overwrite)
     edited = yield from portion(pipeline.light_field_job(), 0, 0.6)

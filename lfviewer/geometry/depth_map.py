@@ -17,6 +17,7 @@ _RAY_STEPS = 128
 _MEMO_BYTES = 2**27
 
 
+@dataclass(frozen=True, eq=False)
 class DepthMap:
     """The centre view's disparity: finite float32 (height, width). Never change its arrays.
 
@@ -24,15 +25,20 @@ class DepthMap:
     stand-in, fit only for previews.
     """
 
-    def __init__(
-        self, disparity: np.ndarray, confidence: np.ndarray | None = None, final: bool = True
-    ) -> None:
-        if disparity.ndim != 2 or not np.isfinite(disparity).all():
+    disparity: np.ndarray
+    confidence: np.ndarray = None  # type: ignore[assignment]
+    final: bool = True
+
+    def __post_init__(self) -> None:
+        if self.disparity.ndim != 2 or not np.isfinite(self.disparity).all():
             raise InputError("disparity must be a finite (height, width) map")
-        self.disparity = disparity.astype(np.float32, copy=False)
-        self.confidence = np.ones_like(self.disparity) if confidence is None else confidence
-        self.final = final
-        self._memo: dict[tuple[Callable[..., np.ndarray], Offset], np.ndarray] = {}
+        vars(self)["disparity"] = self.disparity.astype(np.float32, copy=False)
+        if self.confidence is None:
+            vars(self)["confidence"] = np.ones_like(self.disparity)
+
+    @cached_property
+    def _memo(self) -> dict[tuple[Callable[..., np.ndarray], Offset], np.ndarray]:
+        return {}
 
     @cached_property
     def span(self) -> tuple[float, float]:

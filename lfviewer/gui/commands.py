@@ -15,6 +15,7 @@ from lfviewer.gui.controllers import Controllers
 from lfviewer.gui.model.observable import Binding, follow, together
 from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.theme import icon
+from lfviewer.gui.widgets.basics import finish_typing
 from lfviewer.pipeline import GROUND_TRUTH
 
 Condition = Callable[[], object]
@@ -70,6 +71,7 @@ class _Group:
         action.setToolTip(f"{tip}  ({keys})" if keys else tip)
         if symbol:
             action.setIcon(icon(symbol))
+        action.triggered.connect(lambda: finish_typing())
         action.triggered.connect(lambda: triggered())
         return action
 

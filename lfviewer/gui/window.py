@@ -25,6 +25,7 @@ from lfviewer.gui.panels.views import ViewsPanel
 from lfviewer.gui.status import NoticeBar, StatusBar
 from lfviewer.gui.theme import icon
 from lfviewer.gui.welcome import Welcome
+from lfviewer.gui.widgets.basics import finish_typing
 
 _FIRST_SIZE = QSize(1440, 900)
 
@@ -75,6 +76,7 @@ class MainWindow(QMainWindow):
         self.notice_bar.float_in_place()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        finish_typing()
         if not self._may_close and self.controllers.exporting.may_be_cut_short():
             self.controllers.documents.when_safe(self._allow_closing)
         event.setAccepted(self._may_close)

@@ -7,15 +7,16 @@ import numpy as np
 
 from lfviewer import formats
 from lfviewer.editing import is_project
-from lfviewer.editing.edits import Edits
+from lfviewer.editing.edits import WHOLE_PICTURE, Edits
 from lfviewer.editing.framing import Framing, carry_camera
 from lfviewer.editing.layers import Asset, Layer
-from lfviewer.editing.project import UNDECIDED, Project, is_present
+from lfviewer.editing.project import LOADED, UNDECIDED, Project, is_present
 from lfviewer.errors import FileError, InputError
+from lfviewer.geometry.depth_map import DepthMap
+from lfviewer.geometry.resampling import resize_map
 from lfviewer.jobs import Job, Remark
-from lfviewer.lightfield import LightField, Orientation
+from lfviewer.lightfield import LightField, Orientation, Origin
 from lfviewer.pipeline.stages import Device, Pipeline
-from lfviewer.pixels import to_float, to_integer
 
 GROUND_TRUTH = "ground-truth"
 
@@ -23,9 +24,10 @@ GROUND_TRUTH = "ground-truth"
 class SourceError(FileError):
     """A project's light field is missing, or is not its own. Ask the user where it is."""
 
-    def __init__(self, project: Project, cause: str) -> None:
+    def __init__(self, project: Project, cause: str, may_accept: bool = False) -> None:
         super().__init__(project.source or "", cause)
-        self.project = project
+        self.project, self.may_accept = project, may_accept
+        """Whether the light field that is there could be used all the same."""
 
 
 def open_job(
@@ -58,7 +60,7 @@ def open_job(
         return alone.changed(edits=Edits(tone=what.edits.tone.since(paint.made_with.tone)))
     if orientation is None:
         return pipeline
-    return pipeline.changed(orientation=orientation, orientation_chosen=True)
+    return pipeline.with_project(pipeline.project.reoriented(orientation))
 
 
 def painting_alone(project: Project, number: int) -> Pipeline:
@@ -67,11 +69,19 @@ def painting_alone(project: Project, number: int) -> Pipeline:
     paint = paints[number - 1] if 0 < number <= len(paints) else None
     if not (paint and paint.views and paint.finished):
         raise InputError(f"the project has no painting {number} with a finished view")
-    lf = LightField(paint.views.array, paint.finished_mask(paint.views.array.shape))
-    camera = carry_camera(
-        project.camera, Framing.nominal(project.edits), Framing.nominal(paint.made_with)
-    )
-    return Pipeline(lf, Project(None, camera=camera))
+    views, source, depth = paint.views.array, project.source, None
+    # The origin keeps exports from replacing whatever is in the source's place.
+    origin = Origin(source, "painting") if source and is_present(source) else None
+    lf = LightField(views, paint.finished_mask(views.shape), origin=origin)
+    LOADED[lf] = project
+    if project.depth:
+        grid = np.roll(lf.grid, paint.made_with.quarter_turns).tolist()
+        framing = Framing.nominal(paint.made_with, (*grid, *project.depth.array.shape))
+        depth = Asset.of(
+            resize_map(framing.depth(DepthMap(project.depth.array)).disparity, lf.view_shape)
+        )
+    camera = carry_camera(project.camera, *map(Framing.nominal, (project.edits, paint.made_with)))
+    return Pipeline(lf, Project(None, camera=camera, depth=depth))
 
 
 def load_depth_job(pipeline: Pipeline, path: str | Path) -> Job[Pipeline]:
@@ -81,6 +91,8 @@ def load_depth_job(pipeline: Pipeline, path: str | Path) -> Job[Pipeline]:
             raise InputError("this light field has no ground truth")
         return pipeline.changed(depth=Asset.of(formats.fit_disparity(truth, pipeline.source)))
     stored = formats.read_disparity(path)
+    if pipeline.is_framed_like(stored.values) and pipeline.edits.crop != WHOLE_PICTURE:
+        yield from pipeline.source_disparity_job()  # it stays outside the crop
     try:
         fitted = pipeline.with_disparity(stored.values, has_scale=stored.has_scale, from_file=True)
         if stored.has_scale or not (levels := fitted.project.depth):
@@ -95,19 +107,21 @@ def _project_job(project: Project, device: Device) -> Job[Pipeline]:
     if project.source is None:
         from lfviewer.scenes import sample_job
 
-        source = yield from sample_job()
+        source, fingerprint = (yield from sample_job()), None
     else:
         fingerprint = _own_fingerprint(project, project.source)
         source = yield from formats.load_job(project.source, project.orientation)
-        project = replace(project, fingerprint=fingerprint)
+        if source.origin and project.orientation and not project.orientation_chosen:
+            origin = replace(source.origin, orientation_reason="the project records it")
+            source = replace(source, origin=origin)
     if project.depth and project.depth.array.shape != source.view_shape:
         raise SourceError(project, "has views of another size than the project's depth map")
     pipeline = Pipeline(source, project, device)
     if source.origin and not project.orientation:
         pipeline = pipeline.changed(orientation=source.origin.orientation)
     for layer in project.paintings:
-        pipeline = yield from _checked_painting_job(pipeline, layer)
-    return pipeline
+        pipeline = _checked_painting(pipeline, layer)
+    return pipeline.changed(fingerprint=fingerprint)
 
 
 def _own_fingerprint(project: Project, source: Path) -> str:
@@ -115,35 +129,25 @@ def _own_fingerprint(project: Project, source: Path) -> str:
         raise SourceError(project, "is the project's light field, and has been moved or deleted")
     if project.fingerprint == UNDECIDED:
         cause = "differs from the light field where the project was made, and either may be its own"
-        raise SourceError(project, cause)
+        raise SourceError(project, cause, may_accept=True)
     try:
         found = formats.fingerprint(source)
     except FileError as error:
         raise SourceError(project, f"is the project's light field, but {error.cause}") from error
     if project.fingerprint not in (None, found):
-        raise SourceError(project, "is not the light field that the project was made from")
+        cause = "is not the light field that the project was made from"
+        raise SourceError(project, cause, may_accept=True)
     return found
 
 
-def _checked_painting_job(pipeline: Pipeline, layer: Layer) -> Job[Pipeline]:
+def _checked_painting(pipeline: Pipeline, layer: Layer) -> Pipeline:
     """Settle what a version 1 file leaves open, now that the source is at hand."""
     paint = layer.paint
     if not (paint and paint.views):
         return pipeline
-    beneath = pipeline.with_project(pipeline.project.beneath(paint))
-    framing = beneath.framing
+    framing = pipeline.with_project(pipeline.project.beneath(paint)).framing
     if paint.views.array.shape[:4] != (*framing.grid, *framing.view_shape):
         raise SourceError(pipeline.project, "is not the light field that the project's paint is on")
     checked = paint.with_views(paint.views, paint.finished_mask(framing.grid), framing.valid)
     checked = replace(checked, orientation=paint.orientation or pipeline.project.orientation)
-    if checked.complete or (unmixed := Layer.of_paint(checked)).effect == checked:
-        return pipeline.with_effect(paint, checked)
-    # Its views are mixed with the photograph, and those still to be painted will not be.
-    photograph, views = (yield from beneath.views_job()).views, paint.views.array.copy()
-    for view in np.ndindex(framing.grid):
-        below = to_float(photograph[view])
-        change = (to_float(views[view]) - below) / max(unmixed.opacity, 1e-3)
-        views[view] = to_integer(below + change, views.dtype)
-    effect = replace(unmixed.paint or checked, views=Asset.of(views))
-    unmixed = replace(unmixed, effect=effect, visible=layer.visible)
-    return pipeline.with_project(pipeline.project.with_layer(layer, unmixed))
+    return pipeline.with_effect(paint, checked)

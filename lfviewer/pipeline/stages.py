@@ -5,6 +5,7 @@ numba and torch are imported by the stage that needs them, so that the window st
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from lfviewer.editing.edits import Edits
 from lfviewer.editing.framing import Framing, carry_camera
 from lfviewer.editing.layers import Asset, Effect, Paint
 from lfviewer.editing.project import LOADED, Project
+from lfviewer.errors import InputError
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.limits import check_size
 from lfviewer.geometry.depth_map import DepthMap
@@ -61,7 +63,7 @@ class _Renderer:
         return frame
 
 
-class _Store:
+class _SharedCaches:
     """What all the pipelines on one source share."""
 
     def __init__(self, source: LightField) -> None:
@@ -90,10 +92,10 @@ class Pipeline:
     focus_weights: str | Path | None = None
     inherited_depth: Callable[[], Job[DepthMap]] | None = None
     """In place of an estimate, where `loaded` is itself what a project shows."""
-    store: _Store = field(default=None, repr=False)  # type: ignore[assignment]
+    store: _SharedCaches = field(default=None, repr=False)  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
-        vars(self)["store"] = self.store or _Store(self.loaded)
+        vars(self)["store"] = self.store or _SharedCaches(self.loaded)
 
     @classmethod
     def of(
@@ -125,6 +127,12 @@ class Pipeline:
         after = self.changed(edits=edits)
         return after.changed(camera=carry_camera(self.camera, self.framing, after.framing))
 
+    def then(self, later: Edits) -> "Pipeline":
+        """With `later` edits on top, which speak of the light field that this one shows."""
+        frame = self.framing.then(Framing(self.outline, later))
+        after = self.with_project(self.project.then(later, frame))
+        return after.changed(camera=carry_camera(self.camera, self.framing, after.framing))
+
     def with_effect(self, old: Effect, new: Effect) -> "Pipeline":
         return self.with_project(self.project.with_effect(old, new))
 
@@ -137,16 +145,33 @@ class Pipeline:
             return pipeline
         return replace(pipeline, depth_weights=depth, inherited_depth=None).changed(depth=None)
 
-    def with_disparity(self, values: np.ndarray, **reading: bool) -> "Pipeline":
+    def with_disparity(
+        self, values: np.ndarray, has_scale: bool = True, from_file: bool = False
+    ) -> "Pipeline":
         """With a user's own map, of the source's centre view or of this project's frame."""
-        values, source, readings = np.asarray(values), self.source, []
-        if self.edits.frame != Edits() and values.shape == self.framing.view_shape:
-            readings.append(self.framing.unframed(values.astype(np.float32)))
-        if not readings or values.shape == source.view_shape:
-            readings.append(values)
-        maps = [formats.fit_disparity(one, source, **reading) for one in readings]
-        best = maps[formats.photo_errors(maps, source).argmin()] if len(maps) > 1 else maps[0]
-        return self.changed(depth=Asset.of(best))
+
+        def fit(values: np.ndarray) -> np.ndarray:
+            return formats.fit_disparity(
+                values, self.source, has_scale=has_scale, from_file=from_file
+            )
+
+        values = np.asarray(values)
+        if not self.is_framed_like(values):
+            return self.changed(depth=Asset.of(fit(values)))
+        unframed = self.framing.unframed(values.astype(np.float32))
+        with suppress(InputError):  # a map of this size may be of the whole source all the same
+            whole = fit(values)
+            framed_error, whole_error = formats.photo_errors([unframed, whole], self.source)
+            if whole_error < framed_error if has_scale else whole.shape == values.shape:
+                return self.changed(depth=Asset.of(whole))
+        fitted = fit(unframed)
+        if has_scale and from_file and (earlier := self.known_source_depth):
+            outside = np.isnan(self.framing.unframed(np.zeros(values.shape, np.float32)))
+            fitted[outside] = earlier.disparity[outside]
+        return self.changed(depth=Asset.of(fitted))
+
+    def is_framed_like(self, values: np.ndarray) -> bool:
+        return self.edits.frame != Edits() and values.shape == self.framing.view_shape
 
     @property
     def edits(self) -> Edits:
@@ -224,13 +249,8 @@ class Pipeline:
 
     @cached_property
     def views_need_depth(self) -> bool:
-        layers = [layer for layer in self.project.layers if layer.is_active]
-        frames = [self.edits, *(layer.paint.made_with for layer in layers if layer.paint)]
-        return self._opaque_paint is None and bool(
-            self.edits.even_out
-            or any(layer.mask for layer in layers)
-            or any(edits.straighten for edits in frames)
-        )
+        uses = self.edits.even_out or self.edits.straighten
+        return not self._opaque_paint and bool(uses or self.project.layers_need_depth(self.framing))
 
     @cached_property
     def views_key(self) -> Hashable:
@@ -266,9 +286,9 @@ class Pipeline:
         finished = yield from self.finished_job()
         lf = yield from finished.views_job()
         self.discard_checkpoints()
-        if lf is not self.loaded or self.project.revision:
+        if lf is not self.loaded or self.project.revision or self.project.depth:
             lf = replace(lf)
-            _BEHIND[lf], LOADED[lf] = finished, finished.project
+            _BEHIND[lf], LOADED[lf] = finished, LOADED.get(self.loaded, finished.project)
         return lf
 
     def finished_job(self) -> Job["Pipeline"]:
@@ -284,17 +304,13 @@ class Pipeline:
 
     def paint_job(self, paint: Paint) -> Job[Paint]:
         """Finish one of the project's paintings, yielding `StyleProgress`."""
-        from lfviewer.style.methods import paint_job
-        from lfviewer.style.run import StyleRun
+        from lfviewer.pipeline.painting import paint_job
 
         beneath = self.with_project(self.project.beneath(paint))
         lf = yield from portion(beneath.views_job(), 0, 0)
-        resume = (paint.views.array, paint.finished_mask(lf.grid)) if paint.views else None
-        run = StyleRun(lf, paint.options, beneath.disparity_job, resume)
-        style = paint.style if isinstance(paint.style, str) else paint.style.array
-        yield from with_cpu_fallback(partial(paint_job, run, style), self.device)
+        finished, run = yield from paint_job(lf, paint, beneath.disparity_job, self.device)
         self.store.finished_runs.append(run.discard_checkpoints)
-        return paint.with_views(Asset.of(run.field.views), run.finished, lf.valid)
+        return finished
 
     def discard_checkpoints(self) -> None:
         """Call it once the finished paintings are safe. Until then they are quickly made again."""

@@ -134,3 +134,19 @@ def test_a_cancelled_job_leaves_no_thread_and_the_source_as_it_was():
     job.close()
     assert threading.active_count() == threads
     np.testing.assert_array_equal(SCENE.views, before)
+
+
+def test_a_slight_darkening_changes_clipped_highlights_only_slightly():
+    tone = Tone(exposure=1.5, saturation=-1)
+    edits = Edits(tone=tone, zones=(Zone(-9, 9, Tone(exposure=-0.01)),))
+    with_zone = apply_edits(SCENE, edits, SCENE.ground_truth).views
+    assert difference(with_zone, apply_edits(SCENE, Edits(tone=tone)).views).max() < 2.01
+
+
+def test_a_preview_takes_doubles_and_any_pair_for_a_viewpoint():
+    edits = Edits(zero_plane=0.3, scale=2, zones=(Zone(1, 3, Tone(exposure=1)),))
+    preview = edit_picture(PICTURE / 255, SCENE, edits, SCENE.ground_truth, [1, 1])
+    assert (
+        difference(preview, edit_picture(PICTURE, SCENE, edits, SCENE.ground_truth, (1, 1))).max()
+        < 2.5
+    )

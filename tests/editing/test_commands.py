@@ -11,6 +11,7 @@ import lfviewer
 from lfviewer.cli import main
 from lfviewer.editing.apply import apply_edits
 from lfviewer.editing.edits import Edits, Tone, Zone
+from lfviewer.editing.layers import Asset
 from lfviewer.editing.project import Project
 from lfviewer.editing.project_file import read_project, save_project
 from lfviewer.focus.camera import Camera
@@ -209,3 +210,31 @@ def test_every_command_takes_a_project(saved, tmp_path, monkeypatch, capsys, lin
     assert run(*line.format(saved.name, saved.name).split()) == 0
     assert capsys.readouterr().out
     assert any(tmp_path.glob("out*")) == ("out" in line)
+
+
+def test_a_painting_never_replaces_what_is_in_its_sources_place(source, tmp_path, capsys):
+    save_project(painted(Project.of(source), source), project := tmp_path / "a.lfproj")
+    assert run("render", project, "--painting", 1, "-o", source.origin.path, "-f") == 1
+    lfviewer.save(other := card_scene((3, 3), (32, 40), seed=1), source.origin.path, overwrite=True)
+    assert run("render", project, "-o", source.origin.path, "-f") == 1
+    assert capsys.readouterr().err.count("never replaced") == 2
+    np.testing.assert_array_equal(lfviewer.load(source.origin.path).views, other.views)
+    with pytest.warns(UserWarning, match="not the light field that the project was made from"):
+        assert Project.of(lfviewer.load(project)) == read_project(project)
+
+
+def test_a_painting_alone_keeps_the_projects_depth(source, tmp_path):
+    edits = Edits(quarter_turns=1, crop=(0, 0, 1, 0.5))
+    project = replace(Project.of(source), edits=edits, depth=Asset.of(2 * source.ground_truth))
+    save_project(painted(project, apply_edits(source, edits)), tmp_path / "a.lfproj")
+    expected = lfviewer.estimate_depth(lfviewer.load(tmp_path / "a.lfproj"))
+    shutil.rmtree(source.origin.path)
+    alone = lfviewer.load(tmp_path / "a.lfproj")
+    np.testing.assert_array_equal(lfviewer.estimate_depth(alone), expected)
+
+
+def test_an_orientation_given_to_apply_wins(saved, source, tmp_path):
+    line = ["--orientation", "reverse-rows", "-o", tmp_path / "out"]
+    assert run("apply", saved, source.origin.path, *line) == 0
+    expected = apply_edits(source.with_views(source.views[::-1]), EDITS).views
+    np.testing.assert_array_equal(lfviewer.load(tmp_path / "out" / "scène 1").views, expected)

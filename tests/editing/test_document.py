@@ -82,10 +82,19 @@ def test_history_is_a_list_with_a_cursor(actions):
             getattr(document, action)()
             cursor = min(max(cursor + (1 if action == "redo" else -1), 0), len(values) - 1)
         else:
-            document.set_camera(Camera(action))
+            document.edit(exposed(action), "Exposure")
             if action != values[cursor]:
                 values, cursor = [*values[: cursor + 1], action], cursor + 1
-        assert document.project.camera.focus == values[cursor]
+        assert document.edits == exposed(values[cursor])
+    document.close()
+
+
+def test_refocusing_keeps_what_can_be_redone(document):
+    document.edit(exposed(1), "Exposure")
+    document.undo()
+    document.set_camera(Camera(0.5))
+    document.redo()
+    assert document.edits == exposed(1)
 
 
 def test_undo_goes_back_through_whole_projects(project, source):
@@ -246,6 +255,7 @@ def test_unsaved_work_of_the_first_release_is_offered_back():
     (recovery,) = find_recoveries()
     project = finish(recovery.read_job())
     assert (project.edits.tone.exposure, len(project.paintings)) == (1.5, 3)
+    assert not any(layer.visible for layer in project.paintings)  # as they were made on other edits
 
 
 def test_a_failing_autosave_is_reported(project):

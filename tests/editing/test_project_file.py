@@ -196,3 +196,23 @@ input()
         assert child.stdout.readline() == "Saving the project\n"
         child.kill()
     assert saved.read_bytes() == before
+
+
+def test_a_project_that_is_given_another_source_takes_it(project, tmp_path):
+    lfviewer.save(other := card_scene((3, 3), (32, 40), seed=1), tmp_path / "other")
+    save_project(replace(project, source=tmp_path / "other"), tmp_path / "a.lfproj")
+    np.testing.assert_array_equal(finish(open_job(tmp_path / "a.lfproj")).source.views, other.views)
+
+
+def test_a_damaged_array_header_is_refused(saved):
+    saved.write_bytes(saved.read_bytes().replace(b"'shape': (3", b"'shape': ((", 1))
+    with pytest.raises(FileError, match="is damaged"):
+        read_project(saved)
+
+
+def test_a_source_that_was_tried_and_does_not_fit_is_not_remembered(project, tmp_path):
+    lfviewer.save(card_scene((3, 3), (20, 20)), tmp_path / "small")
+    with pytest.raises(SourceError) as refusal:
+        finish(open_job(replace(project, source=tmp_path / "small", depth=None)))
+    assert not refusal.value.may_accept
+    assert finish(open_job(refusal.value.project.relocated(project.source))).source.grid == (3, 3)

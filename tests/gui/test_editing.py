@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from PySide6.QtTest import QTest
 
 from lfviewer.editing.apply import apply_edits
 from lfviewer.editing.edits import Edits
+from lfviewer.editing.project_file import read_project
 from tests.gui.user import along, screen_pixels
 
 
@@ -112,3 +114,14 @@ def test_softness_and_an_off_centre_angular_crop_can_be_set(user, scene):
     user.settle()
     assert user.state.work.edits().zones[0].softness == 0.5
     assert np.array_equal(user.state.work.shown().views, scene.views[6:])
+
+
+def test_a_number_takes_a_comma_and_is_saved_without_enter(user, tmp_path):
+    number = user.control("Adjust", "Exposure").numbers[0]
+    number.setFocus()
+    number.selectAll()
+    QTest.keyClicks(number, "0,5")
+    user.will_pick(tmp_path / "a.lfproj")
+    user.press("Ctrl+S")
+    user.settle()
+    assert read_project(tmp_path / "a.lfproj").edits.tone.exposure == 0.5

@@ -213,25 +213,56 @@ def test_an_export_during_a_run_waits_for_the_finished_painting(painter, tmp_pat
     start(painter)
     painter.wait(painter.state.work.draft)
     painter.state.style.paused.set(True)
+    painter.window.controllers.tasks.give_way(True)
     with painter.answering("Finish and Export"):
         painter.export("Light Field", tmp_path / "painted.npz")
-    assert not (tmp_path / "painted.npz").exists()
-    painter.state.style.paused.set(False)
+    with painter.answering("Cancel") as asked:
+        painter.window.close()
+    assert "before the export is done" in asked[0]
+    painter.press("Ctrl+]")
+    painter.window.controllers.tasks.give_way(False)
     painter.settle()
     assert top(painter).paint.complete
     assert np.array_equal(load(tmp_path / "painted.npz").views, top(painter).paint.views.array)
 
 
+def test_undoing_a_run_that_has_just_begun_leaves_the_painting_before_it(quick):
+    quick.window.controllers.tasks.give_way(True)
+    first = quick.state.work.project()
+    quick.choose(quick.control("Style", "Method"), "centre-out")
+    start(quick)
+    quick.menu("Undo Stylise")
+    quick.settle()
+    assert quick.state.work.project() == first
+
+
+def test_another_style_takes_the_place_of_a_lower_painting(quick):
+    lower, box = top(quick).paint.views, quick.panel("Style").paintings
+    start(quick)
+    quick.settle()
+    QTest.keyClick(box.layers, Qt.Key.Key_Down)
+    quick.click(box.instead)
+    quick.settle()
+    layers = quick.state.work.project().layers
+    assert [layer.visible for layer in layers] == [False, True, True]
+    assert layers[1].paint.views == lower != layers[2].paint.views
+
+
 def test_a_run_is_autosaved_at_its_end_and_saved_on_request(painter, tmp_path, monkeypatch):
     written, write = [], project_file.write_array_job
     monkeypatch.setattr(project_file, "write_array_job", lambda *a: written.append(1) or write(*a))
-    start(painter, "Best")
-    drafts = set()
-    painter.wait(lambda: drafts.add(painter.state.work.draft()) or len(drafts) > 4)
+    records = start(painter, "Best")
+
+    def pause_half_way(_):
+        if sum(bool(getattr(record, "changed", None)) for record in records) == 3:
+            painter.state.style.paused.set(True)
+
+    painter.window.controllers.tasks.running[-1].progressed.connect(pause_half_way)
+    painter.wait(lambda: painter.state.style.paused() and painter.state.work.draft())
     assert not written
     painter.will_pick(tmp_path / "half.lfproj")
     painter.press("Ctrl+S")
     painter.wait((tmp_path / "half.lfproj").exists)
     assert painter.state.style.run()
     (paint,) = project_file.read_project(tmp_path / "half.lfproj").unfinished
-    assert abs(paint.views.array.astype(int) - painter.state.work.source().views).mean() > 5
+    assert abs(paint.views.array.astype(int) - painter.state.work.source().views)[2, 2].mean() > 5

@@ -19,6 +19,7 @@ from lfviewer.lightfield import Orientation
 from lfviewer.pipeline import Pipeline, open_job
 from lfviewer.pixels import to_grey
 from lfviewer.scores import psnr
+from lfviewer.style import stylize_job
 from lfviewer.style.options import StyleOptions
 from tests.synthetic import card_scene, painted
 
@@ -73,10 +74,24 @@ def test_paint_stays_on_its_surfaces_in_another_frame(then, now):
 
 
 def test_outside_the_painted_frame_the_photograph_shows():
-    shown = views(replace(painted_with(Edits(grid=(3, 5), crop=(0, 0, 0.5, 1))), edits=Edits()))
+    shown = views(replace(painted_with(Edits(crop=(0, 0, 0.5, 1))), edits=Edits()))
     expected = SCENE.views.copy()
-    expected[1:4, :, :, :32] = NEGATIVE.views[1:4, :, :, :32]
+    expected[:, :, :, :32] = NEGATIVE.views[:, :, :, :32]
     np.testing.assert_array_equal(shown, expected)
+
+
+def test_views_that_were_not_painted_get_the_nearest_paint():
+    shown = views(replace(painted_with(Edits(grid=(3, 3))), edits=Edits()))
+    np.testing.assert_array_equal(shown[1:4, 1:4], NEGATIVE.views[1:4, 1:4])
+    assert np.mean(shown[0, 4] == NEGATIVE.views[0, 4]) > 0.9
+
+
+def test_masks_and_focus_keep_their_surfaces_when_near_and_far_are_swapped():
+    before = Project(None, Orientation(), Edits(zones=(Zone(0.5, 2, Tone(1)),)), Camera(1))
+    after = before.reoriented(Orientation(reverse_columns=True)).reoriented(
+        Orientation(False, True, True)
+    )
+    assert (after.edits.zones, after.camera.focus) == ((Zone(-2, -0.5, Tone(1)),), -1)
 
 
 def test_a_tone_that_was_painted_is_not_applied_twice():
@@ -156,3 +171,34 @@ def test_the_preview_of_a_tilted_plane_is_the_result(edits, with_paint):
     assert fresh.known_light_field is None
     preview = fresh.preview()[0]
     assert psnr(preview, finish(fresh.picture_job()).image, border=4) > 38
+
+
+def test_a_zone_under_the_paint_stays_there_when_it_is_changed():
+    project = painted_with(Edits(zones=(Zone(-5, 5, Tone(exposure=1)),)))
+    nudged = replace(project, edits=Edits(zones=(Zone(-5, 5, Tone(exposure=1.01)),)))
+    np.testing.assert_array_equal(views(nudged), views(project))
+
+
+@given(frames.filter(lambda edits: edits.scale == 1), frames, st.sampled_from([(0, 0), (9, -1)]))
+def test_a_frame_on_a_frame_is_one_frame(first, second, shift):
+    first, second = (replace(one, grid_shift=shift) for one in (first, second))
+    once = BARE.then(first).then(second)
+    in_turn = apply_edits(apply_edits(SCENE, first), second)
+    np.testing.assert_array_equal(views(once.project), in_turn.views)
+
+
+def test_a_crop_that_is_then_rotated_shows_the_same_place():
+    first, second = Edits(crop=(0.25, 0.25, 0.6, 0.6)), Edits(straighten=10)
+    cropped = apply_edits(SCENE, first)
+    in_turn = apply_edits(cropped, second, cropped.ground_truth).views[2, 2]
+    assert psnr(views(BARE.then(first).then(second).project)[2, 2] / 255, in_turn) > 28
+
+
+@pytest.mark.parametrize("look", [{"strength": 0}, {"strength": 0.5, "depth_range": (0, 2)}])
+def test_a_job_with_a_look_shows_it_as_it_goes_and_matches_the_layer(look):
+    options, records = StyleOptions("network", **look), []
+    result = finish(stylize_job(SCENE, "nocturne", options, SCENE.ground_truth), records.append)
+    assert records[-1].field.views is result.views
+    assert not np.shares_memory(result.views, SCENE.views)
+    layered = BARE.with_project(BARE.project.with_painting("nocturne", options))
+    np.testing.assert_array_equal(result.views, finish(layered.light_field_job()).views)

@@ -185,3 +185,37 @@ def test_a_failed_save_leaves_the_painting_in_the_cache(monkeypatch, tmp_path, u
     assert main(line) == 0
     assert abs(lfviewer.load("a.npz").views.astype(int) - SCENE.views).mean() > 5
     assert not list(cache_folder("style").glob("*.npz"))
+
+
+def test_a_reduced_map_of_the_source_is_not_taken_for_one_of_the_crop():
+    cropped = Pipeline.of(SCENE).changed(edits=Edits(crop=(0, 0, 0.5, 0.5)))
+    for given in (TRUTH[::2, ::2] / 2, TRUTH[:24, :32]):
+        assert (
+            np.mean(cropped.with_disparity(given).known_depth.disparity == TRUTH[:24, :32]) > 0.95
+        )
+
+
+def test_a_map_of_the_crop_leaves_the_depth_outside_it():
+    assert (
+        main(
+            [
+                "edit",
+                "scene",
+                "--crop",
+                "0",
+                "0",
+                "0.4",
+                "0.5",
+                "--depth",
+                "ground-truth",
+                "-o",
+                "a.lfproj",
+            ]
+        )
+        == 0
+    )
+    np.save("part.npy", TRUTH[:24, :26] + 0.25)
+    assert main(["edit", "a.lfproj", "--depth", "part.npy", "-o", "b.lfproj"]) == 0
+    expected = TRUTH.copy()
+    expected[:24, :26] += 0.25
+    np.testing.assert_array_equal(read_project("b.lfproj").depth.array, expected)

@@ -76,6 +76,7 @@ def test_an_unfinished_painting_that_was_mixed_with_the_photograph_resumes(tmp_p
     truth = lfviewer.load(project.source).ground_truth
     project = replace(project.with_effect(paint, stopped), depth=Asset.of(truth))
     views = finish(finish(open_job(project)).light_field_job()).views
+    np.testing.assert_array_equal(views[1, 1], EXPECTED["painted_views"][1, 1])
     assert np.percentile(abs(views.astype(int) - EXPECTED["painted_views"]), 70) <= 1
 
 

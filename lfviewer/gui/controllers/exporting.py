@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from lfviewer.editing.project import Project
 from lfviewer.export import Export
 from lfviewer.gui import dialogs
 from lfviewer.gui.controllers.documents import Documents
@@ -26,9 +27,10 @@ class Exporting:
         self._started: list[Task] = []
 
     def export(self, export: Export) -> None:
-        waits = export.shows_views and self._state.work.project().unfinished
         question = "The painting is not finished.", "It must be, before it can be exported."
-        if waits and not dialogs.ask(self._window, *question, "Finish and Export"):
+        if self._must_wait(export) and not dialogs.ask(
+            self._window, *question, "Finish and Export"
+        ):
             return
         folders = self._state.preferences.export_folders
         suggestion = self._documents.suggest_output(export.ending)
@@ -42,12 +44,33 @@ class Exporting:
         )
         if path:
             remember(folders, path.absolute().parent, most=1)
-            write = partial(self.write, export, path)
-            self._styling.finish(write) if waits else write()
+            self.write(export, path)
 
     def write(self, export: Export, path: Path) -> None:
-        """It replaces whatever is at `path`."""
-        pipeline, options = self._state.work.pipeline(), self._options(export)
+        """What is on the screen now, once it is finished. It replaces whatever is at `path`."""
+        work = self._state.work
+        start = partial(self._start, export, path, self._options(export), work.pipeline())
+        self._styling.finish(start) if self._must_wait(export) else start(work.project())
+
+    def may_be_cut_short(self) -> bool:
+        """Whether no export is running, or the user gives up those that are."""
+        question, explanation = "Quit before the export is done?", "Nothing of it will be kept."
+        return not (self._unfinished() or self._styling.waiting) or bool(
+            dialogs.ask(self._window, question, explanation, "Quit")
+        )
+
+    def _must_wait(self, export: Export) -> bool:
+        return export.shows_views and bool(self._state.work.project().unfinished)
+
+    def _start(
+        self,
+        export: Export,
+        path: Path,
+        options: dict[str, Any],
+        opened: Pipeline,
+        project: Project,
+    ) -> None:
+        pipeline = opened.with_project(project)
         inputs: Any = pipeline.changed(camera=replace(pipeline.camera, **export.camera))
         if export.compares:
             compared = self._compared(pipeline)
@@ -59,13 +82,6 @@ class Exporting:
             uses_networks=True,
         )
         self._started = [*self._unfinished(), task]
-
-    def may_be_cut_short(self) -> bool:
-        """Whether no export is running, or the user gives up those that are."""
-        question, explanation = "Quit before the export is done?", "Nothing of it will be kept."
-        return not self._unfinished() or bool(
-            dialogs.ask(self._window, question, explanation, "Quit")
-        )
 
     def _options(self, export: Export) -> dict[str, Any]:
         """Those set in the panels, and those that the canvas implies."""

@@ -81,8 +81,7 @@ class Opening(QObject):
         self._tasks.start("Loading the depth map", job, take, uses_networks=True)
 
     def reorient(self, orientation: Orientation) -> None:
-        project = replace(self._work.project(), orientation=orientation, orientation_chosen=True)
-        self._work.change(project, "Orientation")
+        self._work.change(self._work.project().reoriented(orientation), "Orientation")
 
     def offer_recovery(self) -> None:
         """Look for the unsaved work of a window that never closed."""
@@ -143,7 +142,7 @@ class Opening(QObject):
         painted = [
             n for n, one in enumerate(project.paintings, 1) if one.paint and one.paint.finished
         ]
-        answers = ["Find Folder…", "Find File…"] + ["Use It Anyway"] * error.path.exists()
+        answers = ["Find Folder…", "Find File…"] + ["Use It Anyway"] * error.may_accept
         answers += ["Export Painting…"] * bool(painted)
         answer = dialogs.ask(self._window, f"Where is “{error.path.name}”?", f"{error}.", *answers)
         found = None

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from lfviewer.editing.layers import Asset, Layer, Paint
+from lfviewer.editing.project import Project
 from lfviewer.gui import dialogs
 from lfviewer.gui.model import lazy_modules
 from lfviewer.gui.model.observable import together, watch
@@ -42,7 +43,8 @@ class Styling(QObject):
         self._paint: Paint | None = None
         self._unshown: StyleProgress | None = None
         self._losses: list[float] = []
-        self._when_finished: list[Then] = []
+        self.waiting: list[tuple[Project, Callable[[Project], object]]] = []
+        """The exports that need the painting to be finished."""
         self._publish_soon = throttled(self, _UPDATE_MS, self._publish)
         self._timer = tasks.latest("Timing", style.eta.set)
         watch(self._start_afresh, work.loaded)
@@ -62,31 +64,27 @@ class Styling(QObject):
     def start(self, instead: bool = False) -> None:
         """Paint what is on the screen or, `instead` of the selected painting, what is under it."""
         project, style, earlier = self._work.project(), self._style, self.selected
-        look = earlier if instead and earlier else style.first_look()
+        below, above, look = project.layers, project.layers[:0], style.first_look()
         if instead and earlier:
-            project = project.with_layer(earlier, replace(earlier, visible=False))
-        *below, new = project.with_painting(style.chosen, style.options()).layers
-        new = replace(look, effect=new.effect, visible=True)
-        self._work.change(project.with_layers([*below, new]), _STEP)
+            at, look = next(n for n, one in enumerate(below) if one is earlier), earlier
+            below, above = (*below[:at], replace(earlier, visible=False)), below[at + 1 :]
+        beneath = project.with_layers(below)
+        paint = beneath.with_painting(style.chosen, style.options()).layers[-1].effect
+        new = replace(look, effect=paint, visible=True)
+        self._work.change(project.with_layers([*below, new, *above]), _STEP)
         style.first_look.set(PLAIN_LOOK)
-        style.selected.set(len(project.paintings))
-        self.finish()
+        style.selected.set(len(beneath.paintings))
+        self._carry_on()
 
     def resume(self) -> None:
         if self.selected and self.selected.paint:
             self._run_painting(self.selected.paint)
 
-    def finish(self, then: Then | None = None) -> None:
-        """Paint all that is on show and unfinished, and only then call `then`."""
-        self._when_finished += filter(None, [then])
-        if self._style.run():
-            return
-        if unfinished := self._work.project().unfinished:
-            self._run_painting(unfinished[0])
-            return
-        waiting, self._when_finished = self._when_finished, []
-        for call in waiting:
-            call()
+    def finish(self, then: Callable[[Project], object]) -> None:
+        """Paint all that is on show, and then hand over the project as it is now, finished."""
+        self.waiting.append((self._work.project(), then))
+        self._style.paused.set(False)
+        self._carry_on()
 
     def stop(self) -> None:
         self._tasks.cancel(self._task)
@@ -147,6 +145,16 @@ class Styling(QObject):
         self._style.network.set(str(path))
         self._style.options.field("method").set("network")
 
+    def _carry_on(self) -> None:
+        if self._style.run():
+            return
+        if unfinished := self._work.project().unfinished:
+            self._run_painting(unfinished[0])
+            return
+        while self.waiting:
+            project, then = self.waiting.pop(0)
+            then(project)
+
     def _run_painting(self, paint: Paint) -> None:
         pipeline, self._paint = self._work.pipeline(), paint
 
@@ -161,6 +169,7 @@ class Styling(QObject):
     def _replace_paint(self, new: Paint, draft: Paint | None) -> None:
         if old := self._paint:
             self._paint = new
+            self.waiting = [(one.with_effect(old, new), then) for one, then in self.waiting]
             with together():
                 self._work.amend(lambda project: project.with_effect(old, new))
                 self._work.draft.set((new, draft) if draft else None)
@@ -208,20 +217,30 @@ class Styling(QObject):
         paint, self._paint = self._paint, None
         self._style.run.set(None)
         self._style.paused.set(False)
-        if paint and not paint.views and self._work.status().undo_label == _STEP:
+        is_blank = paint and not paint.views and self._holds(paint)
+        if is_blank and self._work.status().undo_label == _STEP:
             self._work.undo()  # nothing came of it
         if paint and not paint.complete:
-            self._when_finished.clear()
-        elif paint or self._when_finished:
-            self.finish()
+            self._drop_waiting()
+        elif paint or self.waiting:
+            self._carry_on()
+
+    def _drop_waiting(self) -> None:
+        if self.waiting and not self._state.notice():
+            self._state.notice.set(Notice("Nothing was exported, as the painting was stopped."))
+        self.waiting = []
+
+    def _holds(self, paint: Paint) -> bool:
+        return any(layer.effect is paint for layer in self._work.project().layers)
 
     def _stop_if_gone(self) -> None:
-        if not any(layer.effect is self._paint for layer in self._work.project().layers):
-            self._tasks.cancel(self._task if self._paint else None)
+        if self._paint and not self._holds(self._paint):
+            self.stop()
 
     def _start_afresh(self) -> None:
         self.stop()
-        self._paint, self._unshown, self._losses, self._when_finished = None, None, [], []
+        self._drop_waiting()
+        self._paint, self._unshown, self._losses = None, None, []
         self._style.losses.set(())
         self._style.first_look.set(PLAIN_LOOK)
         paintings = self._work.project().paintings

@@ -16,7 +16,7 @@ from lfviewer.gui.model.arrays import Picture, view_size
 from lfviewer.gui.model.depth_pictures import DepthLayer, DepthPicture
 from lfviewer.gui.model.observable import Binding, Value, together
 from lfviewer.gui.model.viewport import Point, Viewport
-from lfviewer.gui.model.work import NOTHING, Notice, Work
+from lfviewer.gui.model.work import NOTHING, Notice, OpenWork
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import builtin_networks, builtin_styles
@@ -39,7 +39,7 @@ class Mode(Enum):
 class CanvasState:
     """How one canvas looks at the work, and the picture that it has."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: OpenWork) -> None:
         self._work = work
         self.mode = Value(Mode.REFOCUS)
         self.view = Value[ViewIndex]((0, 0))
@@ -205,7 +205,7 @@ class Preferences:
 class State:
     def __init__(self) -> None:
         self.notice = Value[Notice | None](None)
-        self.work = Work(self.notice.set)
+        self.work = OpenWork(self.notice.set)
         self.canvas = CanvasState(self.work)
         self.depth, self.style, self.check = DepthState(), StyleState(), CheckState()
         self.preferences = Preferences()

@@ -65,7 +65,7 @@ class Status:
     redo_label: str | None = None
 
 
-class Work:
+class OpenWork:
     """`project`, `edits` and `camera` read and write the document, each change as an undo step."""
 
     def __init__(self, notify: Callable[[Notice], object]) -> None:

@@ -143,7 +143,9 @@ class DepthPanel(Form):
         self._metres = check_box("Metres", "Distances, by the calibration", state.depth.in_metres)
         self.add(row(self.value, None, self._metres))
         self.scores = self.note()
-        state.work.project.field("depth").through(bool).follow(self.note("Your own map").setVisible)
+        state.work.project.field("depth").through(bool).follow(
+            self.note("Loaded, not estimated").setVisible
+        )
         self.slider(
             "Confidence",
             state.depth.least_confidence,

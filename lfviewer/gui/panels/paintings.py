@@ -13,7 +13,7 @@ from lfviewer.gui.controllers.styling import Styling
 from lfviewer.gui.model.observable import Binding, follow, watch
 from lfviewer.gui.model.state import State
 from lfviewer.gui.theme import colour, icon
-from lfviewer.gui.widgets.basics import action_button, literal_tip, row, tool_button
+from lfviewer.gui.widgets.basics import action_button, literal_tip, row
 from lfviewer.gui.widgets.form import Form
 from lfviewer.gui.widgets.plots import Plot
 from lfviewer.gui.widgets.sliders import Scale
@@ -42,9 +42,10 @@ class PaintingsBox(Form):
         self.curve = self.plot.plot(pen=pg.mkPen(colour("accent"), width=1.5), antialias=True)
         self.heading("Paint layer")
         self._add_list()
-        self.resume = self.add(action_button(do.resume))
+        self.resume = action_button(do.resume)
+        self._buttons = self.add(row(self.resume, action_button(do.remove)))
         self._add_look()
-        follow(self._show_run, style.run, style.paused, style.eta)
+        follow(self._show_run, style.run, style.paused, style.eta, style.losses)
         follow(
             self._show_paintings,
             self._paintings,
@@ -63,7 +64,7 @@ class PaintingsBox(Form):
         self.layers.currentRowChanged.connect(
             lambda at: self._state.style.selected.set(self._number(at))
         )
-        self._list_row = self.add(row(self.layers, tool_button(self._do.remove)))
+        self.add(self.layers)
 
     def _add_look(self) -> None:
         """These change the selected painting, with no need to paint it again."""
@@ -116,7 +117,8 @@ class PaintingsBox(Form):
                 layers.takeItem(0) if layers.count() > len(paintings) else layers.addItem("")
             for at, layer in enumerate(reversed(paintings)):
                 item, done = layers.item(at), layer.paint and layer.paint.complete
-                item.setText(layer.name if done else f"Unfinished: {layer.name}")
+                stopped = not (done or self._state.style.run())
+                item.setText(f"{self._number(at) + 1}. {layer.name}" + " (unfinished)" * stopped)
                 item.setToolTip(literal_tip(layer.name))
                 item.setCheckState(
                     Qt.CheckState.Checked if layer.visible else Qt.CheckState.Unchecked
@@ -126,7 +128,8 @@ class PaintingsBox(Form):
         layers.setFixedHeight(
             min(len(paintings), _MOST_ROWS) * max(layers.sizeHintForRow(0), 0) + 4
         )
-        self._list_row.setVisible(bool(paintings))
+        layers.setVisible(bool(paintings))
+        self._buttons.setVisible(bool(paintings) and not self._state.style.run())
         self.instead.setVisible(self._do.start_instead.isEnabled())
         self.resume.setVisible(self._do.resume.isEnabled())
         self._ends.set_scale(Scale(*self._state.work.source_range()))
@@ -134,8 +137,8 @@ class PaintingsBox(Form):
     def _show_run(self) -> None:
         style, run = self._state.style, self._state.style.run()
         self._starts.setVisible(not run)
-        for part in (self._controls, self.plot):
-            part.setVisible(bool(run))
+        self._controls.setVisible(bool(run))
+        self.plot.setVisible(bool(run and style.losses()))
         self.pause.setText("Resume" if style.paused() else "Pause")
         self.pause.setIcon(icon("play" if style.paused() else "pause"))
         if run and style.paused():

@@ -49,7 +49,7 @@ class StylePanel(Form):
         self._state.style.wants_eta.set(False)
 
     def _add_gallery(self, tasks: Tasks, commands: Commands) -> None:
-        self.heading("Painting")
+        self._heading = self.heading("Painting")
         read = partial(load_painting, longest_side=320)
         self.gallery = self.add(Gallery(_THUMBNAIL, read, tasks, captions=False))
         self.gallery.setAccessibleName("Paintings")
@@ -121,6 +121,7 @@ class StylePanel(Form):
     def _show_options(self) -> None:
         state, options = self._state, self._state.style.options()
         is_network = options.method == "network"
+        self._heading.setText("PAINTING TO TRAIN A NETWORK ON" if is_network else "PAINTING")
         self.gallery.choose(state.style.painting())
         self._methods.setToolTip(METHODS[options.method])
         self.show_row(self._quality, not is_network)

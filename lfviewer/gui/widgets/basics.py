@@ -7,6 +7,8 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QAction, QWheelEvent
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
     QCheckBox,
     QComboBox,
     QHBoxLayout,
@@ -141,3 +143,9 @@ class Choice(QComboBox):
     def _show_value(self) -> None:
         value, values = self._value.get(), list(self._options.values())
         self.setCurrentIndex(values.index(value) if value in values else -1)
+
+
+def finish_typing() -> None:
+    """Take a number that has been typed but not entered, before acting on the document."""
+    if isinstance(widget := QApplication.focusWidget(), QAbstractSpinBox):
+        widget.interpretText()

@@ -28,11 +28,12 @@ class Form(QWidget):
         self.column.addWidget(widget, stretch)
         return widget
 
-    def heading(self, text: str) -> None:
+    def heading(self, text: str) -> QLabel:
         heading = self.add(label(text.upper(), "heading"))
         font = heading.font()
         font.setLetterSpacing(QFont.SpacingType.AbsoluteSpacing, 0.8)
         heading.setFont(font)
+        return heading
 
     def note(self, text: str = "") -> QLabel:
         return self.add(label(text, "muted", wrap=True))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QLocale, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QSlider, QWidget
 from superqt import QDoubleRangeSlider, QDoubleSlider
@@ -52,6 +52,7 @@ class Number(QDoubleSpinBox):
         self.setButtonSymbols(self.ButtonSymbols.NoButtons)
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setKeyboardTracking(False)
+        self.setLocale(QLocale.c())
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFixedWidth(52)
         # With the scale as its range, Qt would drop the digit that takes a number past it.
@@ -69,6 +70,9 @@ class Number(QDoubleSpinBox):
         self._show_value()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.text() == ",":  # a decimal mark for many, which Qt would skip
+            self.lineEdit().insert(".")
+            return
         super().keyPressEvent(event)
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.clearFocus()  # or it would swallow the one-key shortcuts
