@@ -17,7 +17,7 @@ _SAME_TONES = 0.07
 
 @dataclass(frozen=True, eq=False)
 class GridLayout:
-    """`slots` has each view's place in the grid, counted row by row."""
+    """`slots` has each picture's place in the grid, counted row by row, or −1 if it has none."""
 
     grid: tuple[int, int]
     slots: np.ndarray
@@ -25,6 +25,15 @@ class GridLayout:
     @property
     def size(self) -> int:
         return self.grid[0] * self.grid[1]
+
+    def places(self, pictures: np.ndarray) -> np.ndarray:
+        """(pictures, 2): the row and column of each."""
+        return np.column_stack(np.divmod(self.slots[pictures], self.grid[1]))
+
+    def without_repeats(self) -> "GridLayout":
+        """Of pictures in the same place the last is kept, since a retake is the better one."""
+        repeated = np.triu(self.slots[:, None] == self.slots, 1).any(axis=1)
+        return GridLayout(self.grid, np.where(repeated, -1, self.slots))
 
     def serpentine(self) -> "GridLayout":
         """The same, scanned with every second row backwards."""
@@ -35,7 +44,8 @@ class GridLayout:
     def indices(self) -> np.ndarray:
         """(rows, cols): the view in each place, or −1."""
         indices = np.full(self.size, -1)
-        indices[self.slots] = np.arange(len(self.slots))
+        placed = np.flatnonzero(self.slots >= 0)
+        indices[self.slots[placed]] = placed
         return indices.reshape(self.grid)
 
 

@@ -1,0 +1,144 @@
+"""Whether pictures show one scene, with parallax that is linear in their places in the grid.
+
+Only evidence refuses: pictures with nothing to track may be a light field, and pass.
+"""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from lfviewer.errors import FileError
+from lfviewer.formats.grid_layout import GridLayout
+from lfviewer.formats.parallax import Parallax
+from lfviewer.formats.tracks import Tracker
+
+ALBUM = "show different scenes, like an album"
+_BRACKET = "differ in exposure but not in viewpoint, like an exposure bracket"
+_FOCAL_STACK = "differ in focus but not in viewpoint, like a focal stack"
+_STILL = "show no parallax, like frames from a still camera"
+_SHAKY = "do not move in even steps, like shaky or unaligned views, or views out of order"
+_ASKEW = "do not move along the rows and columns of a grid, like a zoom or unaligned views"
+
+_MAX_UNRELATED = 0.25
+_MIN_SIDE = 32  # in smaller views most windows hang over the border
+
+# Standard errors of `Parallax.significance`.
+_PLAIN = 6.0
+_BEYOND_MOVING_THINGS = 4.5
+_BEYOND_NOISE = 3.2
+
+# Mean shares of the corners' motion that disparity explains.
+_MOSTLY = 0.7
+_IN_PART = 0.4
+
+# Standard deviations of logarithms.
+_EXPOSURE_CHANGE = 0.12
+_SHARPNESS_CHANGE = 0.1
+
+# Pixels of the reduced views.
+_MAX_MISFIT = 0.5
+_MAX_ACROSS = 0.48
+_AT_REST = 0.12
+_PAIR_AT_REST = 0.02  # two views can hardly tell slight parallax from noise
+
+_MISFIT_PER_STEP = 0.2  # a gantry's cameras lie up to a tenth of a step out
+_ACROSS_PER_ALONG = 0.35
+
+
+class NotALightFieldError(FileError):
+    """The pictures are no light field that opens by itself. `count` is their number, if known."""
+
+    def __init__(self, path: Path | str, cause: str, count: int | None = None) -> None:
+        super().__init__(path, cause)
+        self.count = count
+
+
+def refusal(source: str, count: int, finding: str) -> NotALightFieldError:
+    return NotALightFieldError(
+        source,
+        f"holds no light field: its {count} pictures {finding}. "
+        "To open them as one anyway, give their grid with --as-grid ROWS COLS",
+        count,
+    )
+
+
+def shows_several_scenes(tracker: Tracker) -> bool:
+    unrelated = 1 - np.mean(list(tracker.related.values()))
+    return bool(unrelated > _MAX_UNRELATED) and _can_be_judged(tracker)
+
+
+def find_fault(
+    tracker: Tracker, parallax: Parallax | None, layout: GridLayout, stated: bool
+) -> str | None:
+    """What the pictures do that views do not, or None.
+
+    Where the source has `stated` a grid, pictures in which nothing moves are a flat scene.
+    """
+    if shows_several_scenes(tracker):
+        return ALBUM
+    if parallax is None or not _can_be_judged(tracker):
+        return None
+    explained = parallax.explained.mean()
+    shaky = parallax.misfit > max(_MAX_MISFIT, _MISFIT_PER_STEP * _step(parallax))
+    doubtful = parallax.significance < _PLAIN and explained < _MOSTLY
+    if (doubtful or explained < _IN_PART) and _exposure_change(tracker, layout) > _EXPOSURE_CHANGE:
+        return _BRACKET
+    in_place = np.median(parallax.amplitudes) < 2 * _MAX_MISFIT
+    if doubtful and in_place and _sharpness_change(tracker, layout) > _SHARPNESS_CHANGE:
+        return _FOCAL_STACK
+    if not stated and _is_at_rest(parallax, len(tracker.related)):
+        return _STILL
+    if shaky:
+        return _SHAKY
+    return _ASKEW if _is_askew(parallax) else None
+
+
+def _can_be_judged(tracker: Tracker) -> bool:
+    return min(tracker.reference.detail.shape) >= _MIN_SIDE and tracker.reference.has_shapes
+
+
+def _step(parallax: Parallax) -> float:
+    """The typical motion from one view to the next."""
+    return float(np.median(abs(parallax.slopes).max(axis=(1, 2))))
+
+
+def _is_askew(parallax: Parallax) -> bool:
+    spans = (parallax.slopes * parallax.deviations[:, None]).reshape(-1, 4)
+    upright, swapped = np.hypot(spans[:, 0], spans[:, 3]), np.hypot(spans[:, 1], spans[:, 2])
+    across, along = np.sort(np.median([upright, swapped], axis=1))
+    return bool(across > max(_MAX_ACROSS, _ACROSS_PER_ALONG * along))
+
+
+def _is_at_rest(parallax: Parallax, views: int) -> bool:
+    """Whether the camera stood still. Things may have moved before it, in ways of their own."""
+    if parallax.significance > _BEYOND_MOVING_THINGS:
+        return False
+    background = np.percentile(parallax.amplitudes, 25)
+    moving = parallax.amplitudes > max(_AT_REST, 4 * background)
+    has_movers = np.mean(moving & (parallax.explained < _MOSTLY)) > 0.1
+    at_rest = background < (_AT_REST if views > 2 else _PAIR_AT_REST)
+    return bool(at_rest and (has_movers or parallax.significance < _BEYOND_NOISE))
+
+
+def _exposure_change(tracker: Tracker, layout: GridLayout) -> float:
+    levels = [[picture.brightness + 1] for picture in tracker.reduced.values()]
+    return float(_change(np.log(levels), tracker, layout)[0])
+
+
+def _sharpness_change(tracker: Tracker, layout: GridLayout) -> float:
+    """That of the region, among sixteen, a third of the way down from the most changed."""
+    sharpness = []
+    for picture in tracker.reduced.values():
+        edges = abs(cv2.Laplacian(cv2.GaussianBlur(picture.grey, (3, 3), 0), -1))
+        regions = cv2.resize(edges, (4, 4), interpolation=cv2.INTER_AREA).ravel()
+        sharpness.append(regions / (picture.brightness + 1) + 1e-3)
+    return float(np.percentile(_change(np.log(sharpness), tracker, layout), 67))
+
+
+def _change(values: np.ndarray, tracker: Tracker, layout: GridLayout) -> np.ndarray:
+    """The deviation of (views, n) values, less the fall towards a lenslet camera's outer views."""
+    offsets = layout.places(np.array(list(tracker.reduced))) - (np.array(layout.grid) - 1) / 2
+    design = np.column_stack([np.ones(len(values)), (offsets**2).sum(axis=1)])
+    design = design[:, : 1 + (min(layout.grid) > 2)]
+    return (values - design @ np.linalg.lstsq(design, values, rcond=None)[0]).std(axis=0)
