@@ -40,12 +40,17 @@ class Orientation:
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a light field was read from, and what was decided on the way."""
+    """Where a light field was read from, and what was decided on the way.
+
+    With `undecided`, the scene has depth but did not show which side of it is near: the format's
+    convention holds, and the field may be inside out.
+    """
 
     path: Path
     format: str
     orientation: Orientation = Orientation()
     orientation_reason: str = ""
+    undecided: bool = False
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

@@ -8,19 +8,28 @@ from lfviewer.formats.depth_maps import (
     scale_to,
 )
 from lfviewer.formats.opening import SeveralScenesError, fingerprint, load, load_job, thumbnail
-from lfviewer.formats.orientation import CHOSEN, describe_orientation, reoriented, turn_grid
+from lfviewer.formats.orientation import (
+    CHOSEN,
+    describe_orientation,
+    inside_out,
+    reoriented,
+    turn_grid,
+)
 from lfviewer.formats.read_result import CentreView
 from lfviewer.formats.saving import check_destination, protect_source, save, save_job
+from lfviewer.formats.scene_check import NotALightFieldError
 
 __all__ = [
     "CHOSEN",
     "CentreView",
+    "NotALightFieldError",
     "SeveralScenesError",
     "StoredDisparity",
     "check_destination",
     "describe_orientation",
     "fingerprint",
     "fit_disparity",
+    "inside_out",
     "is_depth_file",
     "load",
     "load_job",

@@ -6,22 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from lfviewer.errors import FileError
+from lfviewer.formats.array_axes import CHANNELS, choose_axes, possible_axes
 from lfviewer.formats.convert import looks_linear, sample_weights, unpack_views
 from lfviewer.formats.files import Entry
-from lfviewer.formats.grid_layout import counter_layouts, fold
+from lfviewer.formats.grid_layout import GridLayout, counter_layouts, given_layouts
 from lfviewer.formats.limits import check_size
 from lfviewer.formats.naming import SIDECAR
 from lfviewer.formats.read_result import ReadResult
 from lfviewer.formats.record import KEY, parse_record
-from lfviewer.formats.single_picture import find_tiles, split_mosaic
+from lfviewer.formats.single_picture import check_fit, find_tiles, split_mosaic
 from lfviewer.formats.variables import Variables, open_variables, read_checked, read_text
 from lfviewer.lightfield import LightField, Orientation
 
 VIEWS_NAME = "LF"
 TRUTH_NAME = "disparity"
 
-_CHANNELS = (3, 4, 1)
-_MAX_GRID_SIDE = 16
 _MAX_F01_ROWS = 11
 _MAX_NEGATIVE = 0.25
 _VIGNETTED = 0.8  # the least mean weight of a view, over the greatest
@@ -30,29 +29,37 @@ _LUMA_MOSAIC = "Hr_SAI_y"  # BasicLFSR's training files
 _OLD_HCI = ("GT_DEPTH", "dH", "focalLength", "shift")
 
 
-def read_arrays(file: Entry) -> ReadResult:
+def read_arrays(file: Entry, grid: tuple[int, int] | None = None) -> ReadResult:
     with open_variables(file) as (kind, variables):
         name = _views_name(variables)
         if name is None:
-            return _read_luma_mosaic(file, kind, variables)
+            return _read_luma_mosaic(file, kind, variables, grid)
         if KEY in variables:
-            return _read_recorded(file, variables, name)
+            recorded = _read_recorded(file, variables, name)
+            if grid in (None, recorded.lf.grid):
+                return recorded
         shape = variables[name].shape
-        axes, is_stack = _axes(shape)
-        rows, cols, height, width, _ = (shape[axis] if axis < len(shape) else 1 for axis in axes)
+        readings = possible_axes(shape)
+        readings = [axes for axes in readings if axes.shape(shape)[:2] == grid] or readings
+        rows, cols, height, width, _ = readings[0].shape(shape)
         check_size(str(file), (rows, cols), (height, width))
         array = read_checked(file, variables[name])
-        samples = array.reshape(*shape, *[1] * (5 - len(shape))).transpose(axes)
+        axes = choose_axes(array, readings)
+        samples = axes.apply(array)
         if samples.dtype.kind != "u" and (samples[..., ::4, ::4, :] < 0).mean() > _MAX_NEGATIVE:
             raise FileError(str(file), f"holds no light field: many values of {name} are negative")
         linear = kind == "MATLAB file" and _is_linear(file, variables, samples)
         lf = unpack_views(file, samples, linear)
-        if is_stack:
-            complete = [one for one in counter_layouts(list(range(cols))) if one.size == cols]
-            lf = LightField(fold(lf.views[0], complete)[0])
-        lf = replace(lf, ground_truth=_truth(file, variables, lf))
-        convention = Orientation(reverse_columns="dH" in variables)
-        return ReadResult(lf, kind + ", linear" * linear, convention)
+        layouts, count = [GridLayout.raster(lf.grid)], lf.valid.size
+        if axes.is_stack:
+            layouts = [one for one in counter_layouts(list(range(count))) if one.size == count]
+        return ReadResult(
+            replace(lf, ground_truth=_truth(file, variables, lf)),
+            kind + ", linear" * linear,
+            Orientation(reverse_columns="dH" in variables),
+            layouts=given_layouts(grid, layouts) if grid else layouts,
+            stated=not axes.is_stack,
+        )
 
 
 def _views_name(variables: Variables) -> str | None:
@@ -61,37 +68,13 @@ def _views_name(variables: Variables) -> str | None:
         name
         for name, variable in variables.items()
         if len(variable.shape) in (4, 5) and variable.dtype.kind in "uif" and variable.nbytes
-        if len(variable.shape) == 4 or set(variable.shape) & set(_CHANNELS)
+        if len(variable.shape) == 4 or set(variable.shape) & set(CHANNELS)
     ]
     return max(
         names,
         key=lambda name: (not SIDECAR.search(name), math.prod(variables[name].shape)),
         default=None,
     )
-
-
-def _axes(shape: tuple[int, ...]) -> tuple[list[int], bool]:
-    """Where row, column, y, x and channel lie, and whether the views are a plain sequence.
-
-    An axis that the array lacks is numbered as if it were added at the end.
-    """
-    if len(shape) == 4:
-        if shape[3] in _CHANNELS and shape[2] > _MAX_GRID_SIDE:
-            return [4, 0, 1, 2, 3], True
-        if shape[1] == 3 and shape[0] >= 9:
-            return [4, 0, 2, 3, 1], True
-        shape = (*shape, 1)
-    # The picture's two axes lie together and are the longest; in a tiny field, the usual two.
-    y = max(range(4), key=lambda axis: (min(shape[axis : axis + 2]), axis == 2))
-    if min(shape[y : y + 2]) <= _MAX_GRID_SIDE and shape[4] in _CHANNELS:
-        y = 2
-    others = [axis for axis in range(5) if axis not in (y, y + 1)]
-    likeliest = sorted(others, key=lambda axis: (axis != y + 2, axis != 4, axis != y - 1))
-    options = [axis for axis in likeliest if shape[axis] in _CHANNELS]
-    if not options:
-        raise ValueError(f"no axis of an array of shape {shape} holds colours")
-    channel = min(options, key=lambda axis: shape[axis] != 3 and axis != 4)
-    return [*(axis for axis in others if axis != channel), y, y + 1, channel], False
 
 
 def _is_linear(file: Entry, variables: Variables, samples: np.ndarray) -> bool:
@@ -133,10 +116,13 @@ def _read_recorded(file: Entry, variables: Variables, name: str) -> ReadResult:
     return record.read_result(views, truth if truth is None else truth.copy(order="C"))
 
 
-def _read_luma_mosaic(file: Entry, kind: str, variables: Variables) -> ReadResult:
+def _read_luma_mosaic(
+    file: Entry, kind: str, variables: Variables, grid: tuple[int, int] | None
+) -> ReadResult:
     if _LUMA_MOSAIC in variables:
         picture = np.dstack([read_checked(file, variables[_LUMA_MOSAIC]).T] * 3)
-        if tiles := find_tiles(picture):
+        if tiles := grid or find_tiles(picture):
+            check_fit(file, picture, tiles)
             return ReadResult(unpack_views(file, split_mosaic(picture, tiles)), kind)
     found = ", ".join(f"{name} {one.shape}" for name, one in list(variables.items())[:4])
     raise FileError(

@@ -10,10 +10,11 @@ from lfviewer.formats.convert import unpack_views
 from lfviewer.formats.files import Entry, child_named, parent, read_bytes, size_of
 from lfviewer.formats.grid_layout import (
     GridLayout,
-    are_unrelated,
     counter_layouts,
     empty_stack,
     fold,
+    given_layouts,
+    stated_layout,
 )
 from lfviewer.formats.images import Header, read_header, read_pixels, to_srgb
 from lfviewer.formats.levels import rescale, white_level
@@ -21,13 +22,17 @@ from lfviewer.formats.limits import check_expansion, check_size
 from lfviewer.formats.naming import ViewSet
 from lfviewer.formats.read_result import CentreView, ReadResult
 from lfviewer.formats.record import FILE_NAME, Record, parse_record
+from lfviewer.formats.scene_check import ALBUM, NotALightFieldError, refusal, shows_several_scenes
+from lfviewer.formats.tracks import Tracker
 from lfviewer.jobs import Job, in_threads
-from lfviewer.lightfield import LightField
+from lfviewer.lightfield import LightField, Orientation
 from lfviewer.pixels import to_integer
 
 FORMAT = "view folder"
 
 _HARMLESS_BYTES = 2**31  # plain rendered views shrink a long way
+_MANY_PICTURES = 30
+_MAX_ODD_SIZES = 0.2
 _STAGE = "Reading views"
 
 
@@ -36,29 +41,33 @@ def read_folder_record(folder: Entry) -> Record | None:
     return None if file is None else parse_record(read_bytes(file), file)
 
 
-def read_folder(views: ViewSet) -> Job[ReadResult]:
+def read_folder(views: ViewSet, grid: tuple[int, int] | None = None) -> Job[ReadResult]:
     folder = parent(views.files[0])
     parameters = hci.read_parameters(folder)
-    layouts = _layouts(views, parameters)
+    layouts, stated = _layouts(views, parameters.grid, grid)
     headers = [read_header(file) for file in views.files]
     full_range = bool(views.record) or any(header.is_full_range for header in headers)
-    stack = yield from _read_stack(views, headers, layouts, full_range)
+    stack = yield from _read_stack(views, headers, layouts, full_range, bool(stated or grid))
     shape = stack.shape[1:3]
-    grid, present = fold(stack, layouts)
     truth = hci.read_truth(folder, shape)
-    if views.record:
-        return views.record.read_result(grid, truth, present)
-    unpacked = unpack_views(folder, grid, full_range=full_range)
-    lf = LightField(unpacked.views, present & unpacked.valid, parameters.calibration(shape), truth)
-    return ReadResult(lf, FORMAT, views.convention)
+    if views.record and layouts[0] is views.layout:
+        return views.record.read_result(fold(stack, layouts[0]), truth, layouts[0].indices() >= 0)
+    unpacked = unpack_views(folder, stack[None], full_range=full_range)
+    lf = LightField(unpacked.views, unpacked.valid, parameters.calibration(shape), truth)
+    convention = Orientation() if grid and grid[0] != grid[1] else views.convention
+    return ReadResult(lf, FORMAT, convention, layouts=layouts, stated=stated)
 
 
 def _read_stack(
-    views: ViewSet, headers: list[Header], layouts: list[GridLayout], full_range: bool
+    views: ViewSet,
+    headers: list[Header],
+    layouts: list[GridLayout],
+    full_range: bool,
+    is_grid: bool,
 ) -> Job[np.ndarray]:
     files = views.files
     dtype = _check_headers(files, headers, layouts[0])
-    middle = _middle(layouts[0])
+    middle = int(layouts[0].from_middle(np.arange(len(files)))[0])
     centre = read_pixels(files[middle], headers[middle])
     # Floats take their scale from the centre view, so that no stack of them is held.
     white = white_level(centre)
@@ -76,32 +85,48 @@ def _read_stack(
             raise _size_error(files[index], view.shape, stack.shape[1:])
         stack[index] = to_integer(view, dtype)
 
-    # A photo album is refused after a few pictures.
-    first = range(max(middle - 2, 0), min(middle + 3, len(files))) if views.counter else [middle]
-    for index in set(first) - {middle}:
-        read(index)
-    if views.counter and are_unrelated(stack[first[0] : first[-1] + 1]):
-        cause = f"holds no light field: pictures like {files[0].name} show different scenes"
-        raise FileError(str(files[0].parent), cause)
+    # A large album is refused after a few pictures.
+    first = [middle]
+    if not is_grid and len(files) > _MANY_PICTURES:
+        tracker = Tracker(stack, middle)
+        for index in (n % len(files) for n in (middle + 1, middle - 1, middle + 2, middle - 2)):
+            read(index)
+            first.append(index)
+            tracker.track([index])
+            if tracker.related[index]:
+                break
+        else:
+            if shows_several_scenes(tracker):
+                raise refusal(str(files[0].parent), len(files), ALBUM)
     yield from in_threads(_STAGE, read, [i for i in range(len(files)) if i not in first])
     return stack
 
 
-def _layouts(views: ViewSet, parameters: hci.Parameters) -> list[GridLayout]:
+def _layouts(
+    views: ViewSet, from_parameters: tuple[int, int] | None, grid: tuple[int, int] | None
+) -> tuple[list[GridLayout], bool]:
+    """The layouts to choose from, and whether the folder states that it holds a grid."""
     check_size(str(views.files[0].parent), (1, len(views.files)), (1, 1))
-    if views.layout is None:
-        return counter_layouts(views.counter, parameters.grid)
-    return [views.layout] if views.record else [views.layout, views.layout.serpentine()]
-
-
-def _middle(layout: GridLayout) -> int:
-    rows, cols = np.divmod(layout.slots, layout.grid[1])
-    return int(np.hypot(rows - layout.grid[0] // 2, cols - layout.grid[1] // 2).argmin())
+    stated = views.names_a_grid
+    if views.layout:
+        layouts = [views.layout] if views.record else [views.layout, views.layout.serpentine()]
+        if grid and views.convention.swap_axes and grid[0] != grid[1]:
+            layouts = [layout.transposed() for layout in layouts]
+    elif layout := stated_layout(views.counter, from_parameters):
+        layouts, stated = [layout], True
+    else:
+        layouts = counter_layouts(views.counter)
+    if grid and views.counter and stated and (layout := stated_layout(views.counter, grid)):
+        layouts = [layout, *layouts]
+    return given_layouts(grid, layouts) if grid else layouts, stated
 
 
 def _check_headers(files: list[Entry], headers: list[Header], layout: GridLayout) -> np.dtype:
     """Refuse mixed sizes and too much. Returns the depth that holds every view."""
-    [(shape, _)] = Counter(header.shape for header in headers).most_common(1)
+    [(shape, usual)] = Counter(header.shape for header in headers).most_common(1)
+    if len(files) - usual > max(1, _MAX_ODD_SIZES * len(files)):
+        cause = f"holds no light field: its {len(files)} pictures differ in size, like an album"
+        raise NotALightFieldError(str(files[0].parent), cause, len(files))
     for file, header in zip(files, headers, strict=True):
         if header.shape != shape:
             raise _size_error(file, header.shape, shape)

@@ -30,6 +30,8 @@ _INTEGER = re.compile(r"[-+]?\d+", re.ASCII)
 _COLUMN_FIRST = re.compile(r"(?<![a-z])(x|c|col|column)[_ =]?#.*(?<![a-z])(y|r|row)[_ =]?#")
 _JPEG_PLENO = re.compile(r"\d{3}_\d{3}\.p[pg]m", re.IGNORECASE)
 _MAX_RHOMBUS_ARM = 8
+_MIN_PERIOD = 1000
+_HCI_NAME = "input_cam#"
 _LOSSY = (".jpg", ".jpeg", ".webp")
 
 
@@ -47,6 +49,10 @@ class ViewSet:
     def is_convincing(self) -> bool:
         """A few numbered pictures may be anything."""
         return self.layout is not None or len(self.files) >= 9
+
+    @property
+    def names_a_grid(self) -> bool:
+        return self.layout is not None or name_pattern(self.files[0].stem) == _HCI_NAME
 
 
 def view_sets(files: list[Entry]) -> list[ViewSet]:
@@ -159,6 +165,11 @@ def _counted(files: list[Entry], column: Column) -> ViewSet:
     if not all(number.is_integer() for number in column):
         return ViewSet(files, counter=list(range(len(files))))
     counter = [int(column[index]) for index in order]
+    if restart := _restart(counter):
+        # Cameras go on from 9999 with 0001.
+        period = 10 ** len(str(counter[-1])) - (counter[0] > 0)
+        unwrapped = counter[restart:] + [number + period for number in counter[:restart]]
+        return ViewSet(files[restart:] + files[:restart], counter=unwrapped)
     # Two indices written without a separator, as in 0304 or 34, leave regular gaps.
     for base in (1000, 100, 10) if counter[-1] - counter[0] >= len(counter) else ():
         layout = _indexed([[float(n // base) for n in counter], [float(n % base) for n in counter]])
@@ -167,3 +178,12 @@ def _counted(files: list[Entry], column: Column) -> ViewSet:
             if layout.grid[1] < base and gaps >= layout.grid[0] - 1 > layout.size - len(files):
                 return ViewSet(files, layout)
     return ViewSet(files, counter=counter)
+
+
+def _restart(counter: list[int]) -> int:
+    """Where the sequence starts among its sorted numbers: after the gap, if it wraps round."""
+    period = 10 ** len(str(counter[-1]))
+    after = int(np.argmax(np.diff(counter))) + 1
+    span = counter[after - 1] + period - counter[after]
+    wraps = period >= _MIN_PERIOD and counter[0] >= 0 and span < min(2 * len(counter), period / 2)
+    return after if wraps else 0

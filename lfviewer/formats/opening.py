@@ -11,8 +11,9 @@ from typing import cast
 
 import numpy as np
 
-from lfviewer.errors import FileError
+from lfviewer.errors import FileError, InputError
 from lfviewer.formats import images, lytro, variables
+from lfviewer.formats.arrangement import arrange
 from lfviewer.formats.array_files import read_arrays
 from lfviewer.formats.depth_maps import declares_depth
 from lfviewer.formats.discovery import Scene, find_scenes, scene_of, scenes_among
@@ -28,10 +29,11 @@ from lfviewer.formats.files import (
 )
 from lfviewer.formats.folders import read_folder
 from lfviewer.formats.holes import holed_views
-from lfviewer.formats.orientation import CHOSEN, find_orientation, turn_in_place
+from lfviewer.formats.limits import check_size
+from lfviewer.formats.orientation import CHOSEN, Finding, find_orientation, turn_in_place
 from lfviewer.formats.read_result import CentreView, ReadResult
 from lfviewer.formats.single_picture import read_single_picture
-from lfviewer.formats.thumbnails import lit_views, reduction, shrink
+from lfviewer.formats.thumbnails import reduction, shrink
 from lfviewer.jobs import Job, Progress, finish, portion
 from lfviewer.lightfield import LightField, Orientation, Origin
 from lfviewer.pixels import to_integer
@@ -53,30 +55,44 @@ class SeveralScenesError(FileError):
         self.scenes = scenes
 
 
-def load(path: str | Path, orientation: Orientation | None = None) -> LightField:
+def load(
+    path: str | Path, orientation: Orientation | None = None, grid: tuple[int, int] | None = None
+) -> LightField:
     """Open a folder of views, one of those views, a zip archive or a light-field file.
 
     `orientation` says how to turn the grid as it is stored. Without it the pixels decide.
+    `grid` is (rows, cols). It overrules detection, and the check that raises `NotALightFieldError`.
     """
-    return finish(load_job(path, orientation))
+    return finish(load_job(path, orientation, grid))
 
 
-def load_job(path: str | Path, orientation: Orientation | None = None) -> Job[LightField]:
+def load_job(
+    path: str | Path, orientation: Orientation | None = None, grid: tuple[int, int] | None = None
+) -> Job[LightField]:
     """`load` as a job, which yields a `CentreView` as early as it can."""
+    grid = None if grid is None else _checked_grid(path, grid)
     with _only_scene(Path(path)) as scene:
-        result = yield from portion(_read(scene), 0, _READ)
-    yield Progress("Finding the orientation", _READ)
-    lf, reason = result.lf, CHOSEN
-    if not result.certainty:
-        lit = lf.valid & lit_views(lf.views)
-        lf = replace(lf, valid=lit) if lit.any() else lf
+        read = yield from portion(_read(scene, grid), 0, _READ)
+        yield Progress("Finding the orientation", _READ)
+        arranged = arrange(str(scene.entry), read, grid)
+    lf, finding = arranged.lf, Finding(read.convention, read.certainty)
+    if not read.certainty:
         lf = replace(lf, valid=lf.valid & ~holed_views(lf))
-    if orientation is None and result.certainty:
-        orientation, reason = result.convention, result.certainty
-    elif orientation is None:
-        orientation, reason = find_orientation(lf, result.convention)
-    origin = Origin(scene.path, result.format, orientation, reason)
-    return replace(turn_in_place(lf, orientation), origin=origin)
+    if orientation is not None:
+        finding = Finding(orientation, CHOSEN)
+    elif not read.certainty:
+        may_swap = grid is None or grid[0] == grid[1]
+        finding = find_orientation(lf, arranged.parallax, read.convention, may_swap)
+    origin = Origin(scene.path, arranged.format, *finding)
+    return replace(turn_in_place(lf, origin.orientation), origin=origin)
+
+
+def _checked_grid(path: str | Path, grid: tuple[int, int]) -> tuple[int, int]:
+    if len(grid) != 2 or not all(isinstance(n, int | np.integer) and n > 0 for n in grid):
+        raise InputError(f"a grid is two whole numbers from 1 up, rows and columns, not {grid}")
+    rows, cols = map(int, grid)
+    check_size(path, (rows, cols), (1, 1))
+    return rows, cols
 
 
 def thumbnail(path: str | Path) -> np.ndarray:
@@ -164,16 +180,16 @@ def _scene_at(entry: Entry) -> Scene:
     return Scene(entry)
 
 
-def _read(scene: Scene) -> Job[ReadResult]:
+def _read(scene: Scene, grid: tuple[int, int] | None = None) -> Job[ReadResult]:
     file = scene.entry
     if scene.views:
-        return (yield from read_folder(scene.views))
+        return (yield from read_folder(scene.views, grid))
     if suffix(file) in lytro.SUFFIXES:
         lf = yield from lytro.decode_job(file)
         assert lf.origin
         return ReadResult(lf, lf.origin.format, certainty="the camera's optics give it")
     yield Progress(f"Reading {file.name}", 0)
-    result = read_single_picture(file) if suffix(file) in images.SUFFIXES else read_arrays(file)
+    result = (read_single_picture if suffix(file) in images.SUFFIXES else read_arrays)(file, grid)
     centre = result.lf.views[result.lf.reference_view]
     yield CentreView(f"Reading {file.name}", 1, centre.copy())
     return result

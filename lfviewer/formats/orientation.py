@@ -2,16 +2,17 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from lfviewer.errors import InputError
 from lfviewer.formats.grid_layout import rearrange
 from lfviewer.formats.occlusion import occlusion_votes
-from lfviewer.formats.thumbnails import normalised_thumbnail, reduction
-from lfviewer.lightfield import LightField, Orientation, ViewIndex
+from lfviewer.formats.parallax import Parallax
+from lfviewer.formats.thumbnails import reduction
+from lfviewer.lightfield import LightField, Orientation, Origin
 
 CHOSEN = "as you chose"
 """The reason given for an orientation that the user set."""
@@ -31,24 +32,16 @@ _SURE = 3.0
 _LIKELY = 1.0
 
 _WORKING_PIXELS = 100_000
-_MIN_SIDE = 16
-_CORNERS = 200
-_WANTED_MOTION = 4.0  # pixels: far above the tracker's error, and well within its reach
-_MIN_MOTION = 0.15
-_MAX_ROUND_TRIP = 0.4
+_MIN_MOTION = 0.05  # a corner's standard deviation along an axis, in the tracker's pixels
+_MIN_RELIEF = 1.0  # pixels between the near and the far in the outermost view
 
 
-@dataclass(frozen=True)
-class Parallax:
-    """Each corner's (dx, dy) per column step and per row step, in views reduced by `factor`.
+class Finding(NamedTuple):
+    """An orientation and its reason. If `undecided`, near and far are a guess that matters."""
 
-    Along an axis with a single view the motion is zero. Less than `floor` may be noise.
-    """
-
-    per_column: np.ndarray
-    per_row: np.ndarray
-    floor: float
-    factor: int
+    orientation: Orientation
+    reason: str
+    undecided: bool = False
 
 
 def turn_grid(grid: np.ndarray, orientation: Orientation) -> np.ndarray:
@@ -71,15 +64,25 @@ def turn_in_place(lf: LightField, orientation: Orientation) -> LightField:
 
 def reoriented(lf: LightField, orientation: Orientation) -> LightField:
     """What `load` would give with `orientation`, copied from a field that it has loaded."""
-    if lf.origin is None:
-        raise InputError("only a light field that was loaded has a stored order to turn from")
-    current = lf.origin.orientation
+    origin = _origin(lf)
+    current = origin.orientation
     if orientation == current:
         return lf
     undo = _swapped(replace(current, swap_axes=False)) if current.swap_axes else current
     views, valid = (turn_grid(turn_grid(a, undo), orientation).copy() for a in (lf.views, lf.valid))
-    origin = replace(lf.origin, orientation=orientation, orientation_reason=CHOSEN)
+    origin = replace(origin, orientation=orientation, orientation_reason=CHOSEN, undecided=False)
     return replace(lf, views=views, valid=valid, origin=origin)
+
+
+def inside_out(lf: LightField) -> Orientation:
+    """The orientation, for `load` or `reoriented`, that exchanges near and far in `lf`."""
+    return _inside_out(_origin(lf).orientation, lf.grid)
+
+
+def _origin(lf: LightField) -> Origin:
+    if lf.origin is None:
+        raise InputError("only a light field that was loaded has a stored order to turn from")
+    return lf.origin
 
 
 def describe_orientation(orientation: Orientation) -> str:
@@ -92,26 +95,30 @@ def describe_orientation(orientation: Orientation) -> str:
     return ", ".join(words for words, applies in done.items() if applies) or "as stored"
 
 
-def find_orientation(stored: LightField, convention: Orientation) -> tuple[Orientation, str]:
-    """The orientation that the pixels show, and why. Where they show none, `convention` holds."""
-    parallax = _measure_parallax(_turned(stored, convention))
-    found = parallax and _agreeing_axes(parallax)
-    if not parallax or not found:
-        return convention, "the views show too little parallax, so the format's convention holds"
+def find_orientation(
+    stored: LightField, parallax: Parallax | None, convention: Orientation, may_swap: bool = True
+) -> Finding:
+    """The orientation that the pixels show. Where they show none, `convention` holds."""
+    found = parallax and _agreeing_axes(parallax, convention)
+    if not parallax or not found or (found[0] and not may_swap):
+        return Finding(convention, "no parallax shows the axes, so the format's convention holds")
     swap, mirror, disparities = found
     orientation = _swapped(convention) if swap else convention
     orientation = replace(orientation, reverse_columns=orientation.reverse_columns != mirror)
     turned = _turned(stored, orientation)
     # Slight parallax hides little, so where a thumbnail is undecided a larger picture is tried.
-    for factor in sorted({parallax.factor, reduction(stored.view_shape, _FINE_PIXELS)})[::-1]:
-        lead = _lead(*occlusion_votes(turned, disparities * parallax.factor, factor))
+    factors = {reduction(stored.view_shape, pixels) for pixels in (_WORKING_PIXELS, _FINE_PIXELS)}
+    for factor in sorted(factors, reverse=True):
+        lead = _lead(*occlusion_votes(turned, disparities, factor))
         if abs(lead) >= _SURE:
             break
-    if abs(lead) < (_LIKELY if mirror else _SURE):
-        return orientation, "parallax gives the axes; no occlusion tells near from far"
-    if lead < 0:
+    if abs(lead) >= (_LIKELY if mirror else _SURE) and lead < 0:
         orientation = _inside_out(orientation, turned.grid)
-    return orientation, "parallax gives the axes, and occlusions tell near from far"
+    if abs(lead) >= _SURE:
+        return Finding(orientation, "parallax gives the axes, and occlusions tell near from far")
+    far, near = np.percentile(disparities, (5, 95))
+    matters = bool((near - far) * (max(turned.grid) // 2) >= _MIN_RELIEF)
+    return Finding(orientation, "parallax gives the axes; no occlusion tells near from far", matters)
 
 
 def _lead(in_front: int, behind: int) -> float:
@@ -140,17 +147,22 @@ def _inside_out(first: Orientation, grid: tuple[int, ...]) -> Orientation:
     )
 
 
-def _agreeing_axes(parallax: Parallax) -> tuple[bool, bool, np.ndarray] | None:
+def _agreeing_axes(
+    parallax: Parallax, convention: Orientation
+) -> tuple[bool, bool, np.ndarray] | None:
     """Whether to swap, whether to reverse the columns then, and the corners' disparities after."""
-    motion = np.hstack([parallax.per_column, parallax.per_row])
+    slopes = parallax.slopes[:, ::-1] if convention.swap_axes else parallax.slopes
+    signs = np.where([[convention.reverse_columns], [convention.reverse_rows]], -1, 1)
+    motion = (slopes * signs).reshape(-1, 4)
+    floor = _MIN_MOTION / parallax.deviations.max()
     # Differences between corners come first, since views may be shifted along one axis only.
     # A flat scene has none, and its common motion decides.
     relative = motion - np.roll(motion, 1, axis=0)
-    found = _vote(relative, parallax.floor) or _vote(motion, parallax.floor)
+    found = _vote(relative, floor) or _vote(motion, floor)
     if found is None:
         return None
     right, down = motion[:, _ALONG[found[0]]].T
-    return *found, -(down if down.any() else right)
+    return *found, -parallax.factor * (down if down.any() else right)
 
 
 def _vote(motion: np.ndarray, floor: float) -> tuple[bool, bool] | None:
@@ -168,57 +180,3 @@ def _vote(motion: np.ndarray, floor: float) -> tuple[bool, bool] | None:
         if count >= max(_MIN_CORNERS, _DOMINANCE * rivals, _MIN_SHARE * len(motion)):
             return winner
     return None
-
-
-def _measure_parallax(lf: LightField) -> Parallax | None:
-    """None where there is nothing to follow."""
-    if lf.valid.sum() < 2 or min(lf.view_shape) < _MIN_SIDE:
-        return None
-    reference = lf.reference_view
-    factor = reduction(lf.view_shape, _WORKING_PIXELS)
-    picture = _grey(lf.views[reference], factor)
-    corners = cv2.goodFeaturesToTrack(picture, _CORNERS, 0.003, max(picture.shape) / 40)
-    if corners is None:
-        return None
-
-    def follow(steps: float) -> Parallax | None:
-        offsets = _partners(lf, reference, steps)
-        others = (_grey(lf.views[tuple(offset + reference)], factor) for offset in offsets)
-        motion = np.stack([_track(picture, other, corners) for other in others])
-        motion = motion[:, np.isfinite(motion).all(axis=(0, 2))]
-        per_row, per_column = np.tensordot(np.linalg.pinv(offsets), motion, 1)
-        floor = _MIN_MOTION / np.abs(offsets).max(axis=1).min()
-        return Parallax(per_column, per_row, floor, factor) if motion.size else None
-
-    rough = follow(1)
-    if rough is None:
-        return None
-    speed = np.percentile(np.abs([rough.per_column, rough.per_row]).max(axis=(0, 2)), 90)
-    steps = _WANTED_MOTION / max(speed, _WANTED_MOTION / max(lf.grid))
-    return rough if steps < 1.5 else follow(steps)
-
-
-def _partners(lf: LightField, reference: ViewIndex, steps: float) -> np.ndarray:
-    """Offsets of up to two views in independent directions, about `steps` along each axis."""
-    offsets = np.argwhere(lf.valid) - reference
-    offsets = offsets[offsets.any(axis=1)]
-    chosen: list[np.ndarray] = []
-    for along, across in ((1, 0), (0, 1)):
-        if len(offsets):
-            miss = abs(abs(offsets[:, along]) - steps) + 2 * steps * abs(offsets[:, across])
-            chosen.append(best := offsets[miss.argmin()])
-            offsets = offsets[offsets[:, 0] * best[1] != offsets[:, 1] * best[0]]
-    return np.array(chosen)
-
-
-def _grey(view: np.ndarray, factor: int) -> np.ndarray:
-    return cv2.cvtColor(normalised_thumbnail(view, factor), cv2.COLOR_RGB2GRAY)
-
-
-def _track(picture: np.ndarray, other: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """(corners, 2) motion into `other`; NaN where following it back leads elsewhere."""
-    there, found, _ = cv2.calcOpticalFlowPyrLK(picture, other, corners, None, winSize=(9, 9))
-    back, returned, _ = cv2.calcOpticalFlowPyrLK(other, picture, there, None, winSize=(9, 9))
-    closed = np.linalg.norm(back - corners, axis=-1) < _MAX_ROUND_TRIP
-    followed = (closed & (found > 0) & (returned > 0)).reshape(-1, 1)
-    return np.where(followed, (there - corners).reshape(-1, 2), np.nan)

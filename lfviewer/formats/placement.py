@@ -150,7 +150,7 @@ def _grids_near(count: int, slips: int) -> list[tuple[int, int]]:
 
 def _scans(grids: list[tuple[int, int]]) -> Iterator[GridLayout]:
     for grid in grids:
-        yield (raster := GridLayout(grid, np.arange(grid[0] * grid[1])))
+        yield (raster := GridLayout.raster(grid))
         if grid[0] > 1:
             yield raster.serpentine()
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lfviewer.formats.grid_layout import GridLayout
 from lfviewer.jobs import Progress
 from lfviewer.lightfield import LightField, Orientation
 
@@ -17,7 +18,11 @@ class CentreView(Progress):
 
 @dataclass(frozen=True)
 class ReadResult:
-    """A light field in its file's own order, in contiguous views that may be rearranged.
+    """Pictures in their file's own order, in contiguous views that may be rearranged.
+
+    `layouts` are the grids that they may make, likeliest first; without any, `lf` has its grid.
+    Views past the layouts' pictures are spare room. Unless the source has `stated` that they make a
+    grid, they are a sequence that may be anything.
 
     `convention` is how the format is usually turned. `certainty`, if any, says why that and the
     valid views are beyond doubt.
@@ -27,3 +32,5 @@ class ReadResult:
     format: str
     convention: Orientation = field(default_factory=Orientation)
     certainty: str = ""
+    layouts: list[GridLayout] = field(default_factory=list)
+    stated: bool = True

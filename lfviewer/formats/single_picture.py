@@ -12,11 +12,15 @@ import numpy as np
 from lfviewer.errors import FileError
 from lfviewer.formats.convert import looks_linear, unpack_views
 from lfviewer.formats.files import Entry, suffix
+from lfviewer.formats.grid_layout import GridLayout
 from lfviewer.formats.images import Header, read_header, read_image, read_pixels, to_srgb
-from lfviewer.formats.limits import check_memory
+from lfviewer.formats.limits import check_memory, check_size
 from lfviewer.formats.read_result import ReadResult
 from lfviewer.formats.record import KEY, parse_record
+from lfviewer.formats.scene_check import NotALightFieldError
 from lfviewer.formats.thumbnails import sample_lines
+from lfviewer.geometry.resampling import resize
+from lfviewer.lightfield import LightField
 
 ESLF_FORMAT = "ESLF picture"
 
@@ -34,11 +38,14 @@ _JPEG_CONTRAST = 1.0  # the blocks of a picture that once was a JPEG give less
 _MIN_SIGNIFICANCE = 12
 
 MOSAIC_FORMAT = "mosaic"
-_QUILT_NAME = re.compile(r"_qs([1-9]\d{0,2})x([1-9]\d{0,2})", re.IGNORECASE)
+_QUILT_FORMAT = "quilt"
+_QUILT_NAME = re.compile(r"_qs([1-9]\d{0,2})x([1-9]\d{0,2})(?:a(\d?\.\d+|\d(?!\d)))?", re.I)
+_ASPECT_TOLERANCE = 0.01  # names round it to two decimals
 
 _MIN_TILE = 16
 _MOSAIC_LINES = 128
 _MAX_MISMATCH = 0.6
+_SEAM_CONTRAST = 1.7
 
 
 def declares_light_field(file: Entry) -> bool:
@@ -61,42 +68,125 @@ def shows_light_field(file: Entry) -> bool:
     return bool(_pitch(file, picture) or min(find_tiles(picture) or (1,)) > 1)
 
 
-def read_single_picture(file: Entry) -> ReadResult:
+def read_single_picture(file: Entry, grid: tuple[int, int] | None = None) -> ReadResult:
     header = read_header(file)
     check_memory(str(file), 3 * header.decoded_bytes)
     picture = to_srgb(read_pixels(file, header, alpha=True), header)
+    is_eslf = _named_eslf(file)
     if KEY in header.text:
         record = parse_record(header.text[KEY], file)
+        is_eslf = record.format == ESLF_FORMAT
         # An editor may keep the record of a picture that it has resized or cropped.
-        if picture.shape[:2] == tuple(np.multiply(record.grid, record.view_shape)):
-            split = _split_eslf if record.format == ESLF_FORMAT else split_mosaic
+        intact = picture.shape[:2] == tuple(np.multiply(record.grid, record.view_shape))
+        if intact and grid in (None, record.grid):
+            split = _split_eslf if is_eslf else split_mosaic
             lf = unpack_views(file, split(picture, record.grid), full_range=True)
             return record.read_result(lf.views)
     if quilt := _QUILT_NAME.search(file.stem):
-        grid = int(quilt[2]), int(quilt[1])
-        if grid[0] > picture.shape[0] or grid[1] > picture.shape[1]:
-            raise FileError(str(file), "has fewer pixels than its name gives it tiles")
-        lf = unpack_views(file, _split_quilt(picture, grid), full_range=header.is_full_range)
-        return ReadResult(lf, "quilt")
-    return _read_unrecorded(file, header, picture)
-
-
-def _read_unrecorded(file: Entry, header: Header, picture: np.ndarray) -> ReadResult:
+        return _read_quilt(file, header, picture, quilt, grid)
     # Tiles come first: the seams between small ones are periodic too.
-    if not _named_eslf(file) and (tiles := find_tiles(picture)):
-        lf = unpack_views(file, split_mosaic(picture, tiles), full_range=header.is_full_range)
-        return ReadResult(lf, MOSAIC_FORMAT)
-    if pitch := _pitch(file, picture):
-        samples = _split_eslf(picture, pitch)
-        from_lytro = set(pitch) <= set(_LYTRO_PITCHES) and (
-            header.has_alpha or _has_illum_size(header.shape)
-        )
-        linear = from_lytro and not (header.profile or header.gamma) and looks_linear(samples)
-        lf = unpack_views(file, samples, linear, full_range=header.is_full_range)
-        return ReadResult(lf, ESLF_FORMAT + ", linear" * (linear or header.gamma == 1))
-    raise FileError(
-        str(file), "is an ordinary picture: it is no mosaic or ESLF, and no views lie beside it"
+    tiles = None if is_eslf else find_tiles(picture)
+    if grid:
+        # A row of views may be folded into several rows of tiles.
+        if tiles and min(grid) == 1 and math.prod(tiles) == max(grid):
+            return _read_mosaic(file, header, picture, tiles, grid)
+        check_fit(file, picture, grid)
+        if not is_eslf and (tiles or _has_seams(picture, grid)):
+            return _read_mosaic(file, header, picture, grid, grid)
+    elif tiles:
+        return _read_mosaic(file, header, picture, tiles)
+    if pitch := grid or _pitch(file, picture):
+        return _read_eslf(file, header, picture, pitch)
+    raise NotALightFieldError(
+        str(file),
+        "is an ordinary picture: it is no mosaic or ESLF, and no views lie beside it. "
+        "If it does hold a grid of views, give that with --as-grid ROWS COLS",
     )
+
+
+def check_fit(file: Entry, picture: np.ndarray, grid: tuple[int, int]) -> None:
+    height, width = picture.shape[:2]
+    if grid[0] > height or grid[1] > width:
+        raise FileError(
+            str(file), f"its {width}×{height} pixels cannot hold {grid[0]}×{grid[1]} views"
+        )
+
+
+def _read_mosaic(
+    file: Entry,
+    header: Header,
+    picture: np.ndarray,
+    tiles: tuple[int, int],
+    grid: tuple[int, int] | None = None,
+) -> ReadResult:
+    lf = unpack_views(file, split_mosaic(picture, tiles), full_range=header.is_full_range)
+    layouts = [GridLayout.raster(tiles)]
+    if min(tiles) > 1:
+        layouts += [_quilt_layout(tiles), GridLayout.raster((1, lf.valid.size))]
+    if grid:
+        layouts = [layout for layout in layouts if layout.grid == grid] or layouts
+    return ReadResult(lf, MOSAIC_FORMAT, layouts=layouts)
+
+
+def _read_quilt(
+    file: Entry,
+    header: Header,
+    picture: np.ndarray,
+    name: re.Match[str],
+    grid: tuple[int, int] | None,
+) -> ReadResult:
+    tiles = int(name[2]), int(name[1])
+    if grid and min(grid) > 1:
+        check_fit(file, picture, grid)
+        return _read_mosaic(file, header, picture, grid, grid)
+    check_fit(file, picture, tiles)
+    lf = unpack_views(file, split_mosaic(picture, tiles), full_range=header.is_full_range)
+    if name[3] and float(name[3]):
+        lf = _with_aspect(file, lf, float(name[3]))
+    return ReadResult(lf, _QUILT_FORMAT, layouts=[_quilt_layout(tiles)])
+
+
+def _quilt_layout(tiles: tuple[int, int]) -> GridLayout:
+    """One row of views. A quilt starts at its bottom left tile and runs right, then up."""
+    slots = np.arange(math.prod(tiles)).reshape(tiles)[::-1].ravel()
+    return GridLayout((1, len(slots)), slots, _QUILT_FORMAT)
+
+
+def _with_aspect(file: Entry, lf: LightField, aspect: float) -> LightField:
+    """A quilt's tiles are squeezed to fill it. They are stretched back, so no pixel is lost."""
+    height, width = lf.view_shape
+    if math.isclose(width / height, aspect, rel_tol=_ASPECT_TOLERANCE):
+        return lf
+    shape = max(height, round(width / aspect)), max(width, round(height * aspect))
+    check_size(str(file), lf.grid, shape, lf.views.itemsize)
+    views = np.empty((*lf.grid, *shape, 3), lf.views.dtype)
+    for view in np.ndindex(lf.grid):
+        views[view] = resize(lf.views[view], shape)
+    return lf.with_views(views)
+
+
+def _read_eslf(
+    file: Entry, header: Header, picture: np.ndarray, pitch: tuple[int, int]
+) -> ReadResult:
+    samples = _split_eslf(picture, pitch)
+    from_lytro = set(pitch) <= set(_LYTRO_PITCHES) and (
+        header.has_alpha or _has_illum_size(header.shape)
+    )
+    linear = from_lytro and not (header.profile or header.gamma) and looks_linear(samples)
+    lf = unpack_views(file, samples, linear, full_range=header.is_full_range)
+    return ReadResult(lf, ESLF_FORMAT + ", linear" * (linear or header.gamma == 1))
+
+
+def _has_seams(picture: np.ndarray, grid: tuple[int, int]) -> bool:
+    """Whether the steps between the tiles of `grid` stand out, as they do not in an ESLF."""
+    at_seams = nearby = 0.0
+    for across, count in ((picture.swapaxes(0, 1), grid[0]), (picture, grid[1])):
+        steps = abs(np.diff(sample_lines(across, _MOSAIC_LINES), prepend=0)).mean(axis=0)
+        seams = np.rint(np.arange(1, count) * len(steps) / count).astype(int)
+        at_seams += steps[seams].sum()
+        # A whole block away, an ESLF has the same steps again.
+        nearby += steps.take([seams - 2 * count, seams + 2 * count], mode="wrap").sum() / 2
+    return at_seams > _SEAM_CONTRAST * nearby
 
 
 def _pitch(file: Entry, picture: np.ndarray) -> tuple[int, int] | None:
@@ -169,12 +259,6 @@ def split_mosaic(picture: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
     if full_width % cols:
         picture = picture[:, _tile_pixels(full_width, cols)]
     return picture.reshape(rows, height, cols, width, -1).swapaxes(1, 2)
-
-
-def _split_quilt(picture: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
-    """One row of views. A quilt starts at its bottom left tile and runs right, then up."""
-    tiles = split_mosaic(picture, grid)[::-1]
-    return tiles.reshape(1, -1, *tiles.shape[2:])
 
 
 def join_mosaic(views: np.ndarray) -> np.ndarray:

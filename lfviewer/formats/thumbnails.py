@@ -8,7 +8,6 @@ import numpy as np
 from lfviewer.geometry.resampling import resize
 from lfviewer.pixels import to_float, to_grey
 
-_SIGNATURE_SIDE = 48
 _DARK = 0.6
 _HEADROOM = 2
 
@@ -33,14 +32,6 @@ def normalised_thumbnail(view: np.ndarray, factor: int, blur: float = 0) -> np.n
     cv2.divide(small, tuple(max(level, 1e-4) for level in cv2.mean(small)), dst=small)
     # The root spreads dim scenes over the eight bits and leaves room for highlights.
     return cv2.convertScaleAbs(cv2.sqrt(small, dst=small), alpha=120)
-
-
-def signatures(views: np.ndarray | list[np.ndarray]) -> np.ndarray:
-    """(count, side, side) float32 grey samples of a stack of views: enough to compare them."""
-    side = min(_SIGNATURE_SIDE, *views[0].shape[:2])
-    sampled = (cv2.resize(view, (2 * side, 2 * side)) for view in views)
-    greys = (to_float(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)) for view in sampled)
-    return np.array([cv2.resize(grey, (side, side)) for grey in greys])
 
 
 def sample_lines(picture: np.ndarray, count: int) -> np.ndarray:

@@ -1,7 +1,8 @@
 """Corners of one picture, tracked into others by pyramidal Lucas-Kanade on reduced copies."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -46,6 +47,11 @@ class Tracks:
     structure: np.ndarray
     factor: int
 
+    def of(self, wanted: np.ndarray) -> "Tracks":
+        """Those of the views that a mask over all the pictures has."""
+        kept = wanted[self.views]
+        return replace(self, views=self.views[kept], motion=self.motion[kept])
+
 
 class Reduced:
     """A picture's grey detail, which exposure and vignetting leave unchanged."""
@@ -60,19 +66,16 @@ class Reduced:
         gain = _LEVELS_PER_DEVIATION / max(self.contrast, 0.5)
         self.detail = cv2.addWeighted(detail, gain, detail, 0, 128, dtype=cv2.CV_8U)
 
-    @property
+    @cached_property
     def signature(self) -> np.ndarray:
         """A unit vector of the large shapes. Products of two are correlations."""
-        return _unit(self._coarse().ravel())
+        return _unit(cv2.resize(self.detail, _SIGNATURE_SIZE, interpolation=cv2.INTER_AREA).ravel())
 
-    @property
+    @cached_property
     def has_shapes(self) -> bool:
         """False for a blank picture and for noise, which need not resemble their neighbours."""
         coarse = cv2.blur(self.detail, (5, 5)).std() / _LEVELS_PER_DEVIATION
         return coarse > _MIN_COARSE_SHARE and self.contrast > _MIN_CONTRAST * self.brightness
-
-    def _coarse(self) -> np.ndarray:
-        return cv2.resize(self.detail, _SIGNATURE_SIZE, interpolation=cv2.INTER_AREA)
 
 
 class Tracker:
@@ -116,6 +119,8 @@ class Tracker:
         """Reach the pictures that were too far from the reference through those in between."""
         waiting = {v for v, motion in self._motion.items() if _share(motion) < _WELL_TRACKED}
         views = list(self.reduced)
+        if not waiting or not self.reference.has_shapes:
+            return
         signatures = np.array([self.reduced[view].signature for view in views])
         likeness = signatures @ signatures.T
         reached = np.array([view not in waiting for view in views])
@@ -186,7 +191,8 @@ def _small_grey(picture: np.ndarray, factor: int) -> np.ndarray:
         height, width = (length // factor for length in picture.shape[:2])
         whole = picture[: height * factor, : width * factor]
         picture, factor = cv2.resize(whole, (4 * width, 4 * height)), 4
-    grey = shrink(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), factor).astype(np.float32)
+    grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    grey = shrink(grey, factor).astype(np.float32)
     return grey if picture.dtype == np.uint8 else grey / 257
 
 

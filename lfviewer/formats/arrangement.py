@@ -1,0 +1,97 @@
+"""From the pictures that a reader gives to a checked grid of views."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lfviewer.errors import FileError
+from lfviewer.formats.grid_layout import GridLayout, fold
+from lfviewer.formats.parallax import Parallax, fit_parallax
+from lfviewer.formats.placement import best_layout, camera_positions, has_misplaced, with_slips
+from lfviewer.formats.read_result import ReadResult
+from lfviewer.formats.scene_check import find_fault, refusal, shows_several_scenes
+from lfviewer.formats.thumbnails import lit_views
+from lfviewer.formats.tracks import Tracker
+from lfviewer.lightfield import LightField
+
+# Tracking every view would take as long as decoding it. All are tracked only if these disagree.
+_SAMPLE = 10
+_SEQUENCE_SAMPLE = 18
+_MANY_VIEWS = 40
+_INNER = 0.6  # the share of many views that is sampled: a lenslet camera's rim is distorted
+
+
+@dataclass(frozen=True)
+class Arranged:
+    """A light field in its stored order, with the parallax measured in that order."""
+
+    lf: LightField
+    format: str
+    parallax: Parallax | None = None
+
+
+def arrange(source: str, read: ReadResult, grid: tuple[int, int] | None = None) -> Arranged:
+    """Choose among the reader's layouts and check the result. A given `grid` is not checked."""
+    layouts = read.layouts or [GridLayout.raster(read.lf.grid)]
+    count = len(layouts[0].slots)
+    stack = read.lf.views.reshape(-1, *read.lf.views.shape[2:])
+    valid = read.lf.valid.ravel()[:count]
+    layout, parallax = layouts[0], None
+    if not read.certainty:
+        lit = valid & lit_views(stack[:count])
+        valid = lit if lit.any() else valid
+        # An exposure bracket may have a single picture that is not dark.
+        usable = valid if read.stated or valid.sum() > 2 else read.lf.valid.ravel()[:count]
+        tracker = _sampled(stack, usable, layout, _SAMPLE if read.stated else _SEQUENCE_SAMPLE)
+        layout = _placed(tracker, usable, layouts, read.stated, grid)
+        tracks = tracker.tracks.of(layout.slots >= 0)
+        parallax = fit_parallax(tracks, layout.places(tracks.views))
+        if not grid and (fault := find_fault(tracker, parallax, layout, read.stated)):
+            raise refusal(source, count, fault)
+    if grid and layout.grid != grid:
+        raise FileError(source, f"its {count} pictures do not make a grid of {grid[0]}×{grid[1]}")
+    indices = layout.indices()
+    lf = replace(read.lf, views=fold(stack, layout), valid=valid[indices] & (indices >= 0))
+    return Arranged(lf, layout.format or read.format, parallax)
+
+
+def _sampled(stack: np.ndarray, usable: np.ndarray, layout: GridLayout, size: int) -> Tracker:
+    """Tracks from the middle view into its neighbours and some others."""
+    views = layout.from_middle(np.flatnonzero(usable))
+    tracker = Tracker(stack, int(views[0]))
+    # Slips in a sequence may lie anywhere, and its ends show most of them.
+    is_sequence = size == _SEQUENCE_SAMPLE
+    pool = views if is_sequence or len(views) < _MANY_VIEWS else views[: int(_INNER * len(views))]
+    first = [*views[:3], *([views.min(), views.max()] if is_sequence else [])]
+    sample = dict.fromkeys([*first, *np.random.default_rng(0).permutation(pool)])
+    tracker.track(list(sample)[: size if len(sample) > 1.4 * size else None])
+    tracker.bridge()
+    if shows_several_scenes(tracker):
+        _track_all(tracker, usable)
+    return tracker
+
+
+def _track_all(tracker: Tracker, usable: np.ndarray) -> None:
+    if len(tracker.related) < usable.sum():
+        tracker.track(np.flatnonzero(usable).tolist())
+        tracker.bridge()
+
+
+def _placed(
+    tracker: Tracker,
+    usable: np.ndarray,
+    layouts: list[GridLayout],
+    stated: bool,
+    grid: tuple[int, int] | None,
+) -> GridLayout:
+    fitting = [one for one in layouts if one.grid == grid] or layouts
+    if (stated and len(fitting) == 1) or not (positions := camera_positions(tracker.tracks)):
+        return fitting[0]
+    swaps = not grid or grid[0] == grid[1]
+    layout = best_layout(positions, fitting, swaps)
+    fits = grid in (None, layout.grid)
+    if stated or (fits and not has_misplaced(positions, layout)):
+        return layout
+    _track_all(tracker, usable)
+    positions = camera_positions(tracker.tracks) or positions
+    return with_slips(positions, best_layout(positions, fitting, swaps), grid)
