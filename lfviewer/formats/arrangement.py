@@ -44,15 +44,24 @@ def arrange(source: str, read: ReadResult, grid: tuple[int, int] | None = None) 
         usable = valid if read.stated or valid.sum() > 2 else read.lf.valid.ravel()[:count]
         tracker = _sampled(stack, usable, layout, _SAMPLE if read.stated else _SEQUENCE_SAMPLE)
         layout = _placed(tracker, usable, layouts, read.stated, grid)
-        tracks = tracker.tracks.of(layout.slots >= 0)
-        parallax = fit_parallax(tracks, layout.places(tracks.views))
-        if not grid and (fault := find_fault(tracker, parallax, layout, read.stated)):
-            raise refusal(source, count, fault)
+        parallax = _parallax(tracker, layout)
+        if not grid and find_fault(tracker, parallax, layout, read.stated):
+            places = layout.places(np.arange(count))
+            tracker.guide(places - places[tracker.origin])
+            layout = _placed(tracker, usable, layouts, read.stated, grid)
+            parallax = _parallax(tracker, layout)
+            if fault := find_fault(tracker, parallax, layout, read.stated):
+                raise refusal(source, count, fault)
     if grid and layout.grid != grid:
         raise FileError(source, f"its {count} pictures do not make a grid of {grid[0]}×{grid[1]}")
     indices = layout.indices()
     lf = replace(read.lf, views=fold(stack, layout), valid=valid[indices] & (indices >= 0))
     return Arranged(lf, layout.format or read.format, parallax)
+
+
+def _parallax(tracker: Tracker, layout: GridLayout) -> Parallax | None:
+    tracks = tracker.tracks.of(layout.slots >= 0)
+    return fit_parallax(tracks, layout.places(tracks.views))
 
 
 def _sampled(stack: np.ndarray, usable: np.ndarray, layout: GridLayout, size: int) -> Tracker:
@@ -89,8 +98,11 @@ def _placed(
         return fitting[0]
     swaps = not grid or grid[0] == grid[1]
     layout = best_layout(positions, fitting, swaps)
-    fits = grid in (None, layout.grid)
-    if stated or (fits and not has_misplaced(positions, layout)):
+    if stated:
+        return layout
+    if len(tracker.related) < usable.sum() and layout.size == layout.slots.max() + 1:
+        positions = camera_positions(tracker.tracks.firm()) or positions
+    if grid in (None, layout.grid) and not has_misplaced(positions, layout):
         return layout
     _track_all(tracker, usable)
     positions = camera_positions(tracker.tracks) or positions

@@ -11,10 +11,11 @@ from lfviewer.formats.convert import looks_linear, sample_weights, unpack_views
 from lfviewer.formats.files import Entry
 from lfviewer.formats.grid_layout import GridLayout, counter_layouts, given_layouts
 from lfviewer.formats.limits import check_size
+from lfviewer.formats.mosaics import find_tiles, split_mosaic
 from lfviewer.formats.naming import SIDECAR
 from lfviewer.formats.read_result import ReadResult
 from lfviewer.formats.record import KEY, parse_record
-from lfviewer.formats.single_picture import check_fit, find_tiles, split_mosaic
+from lfviewer.formats.single_picture import check_fit
 from lfviewer.formats.variables import Variables, open_variables, read_checked, read_text
 from lfviewer.lightfield import LightField, Orientation
 

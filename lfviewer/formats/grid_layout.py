@@ -72,9 +72,9 @@ def stated_layout(counter: list[int], grid: tuple[int, int] | None) -> GridLayou
         side = math.isqrt(max(total := first + last - 2 * base + 1, 0))
         mirrored = side * side == total and (offsets + offsets[::-1] == last - first).all()
         rows, cols = grid or (side, side)
-        if (grid or (mirrored and side <= _MAX_SPARSE_SIDE)) and base <= first:
-            if last - base < rows * cols:
-                return GridLayout((rows, cols), offsets + first - base)
+        is_known = grid or (mirrored and side <= _MAX_SPARSE_SIDE)
+        if is_known and base <= first and last - base < rows * cols:
+            return GridLayout((rows, cols), offsets + first - base)
     return None
 
 
@@ -89,7 +89,9 @@ def counter_layouts(counter: list[int]) -> list[GridLayout]:
     grids = [layout for slots in numberings for layout in _grids(slots)]
     grids.sort(key=lambda layout: (layout.size, abs(layout.grid[0] - layout.grid[1])))
     row = GridLayout((1, int(numberings[0][-1]) + 1), numberings[0])
-    return [*grids, *(layout.serpentine() for layout in grids), row]
+    scans = [*grids, *(layout.serpentine() for layout in grids)]
+    # Five or seven views are likelier a row than a grid with a gap.
+    return [row, *scans] if row.size in (5, 7) else [*scans, row]
 
 
 def given_layouts(grid: tuple[int, int], found: list[GridLayout]) -> list[GridLayout]:

@@ -118,7 +118,9 @@ def find_orientation(
         return Finding(orientation, "parallax gives the axes, and occlusions tell near from far")
     far, near = np.percentile(disparities, (5, 95))
     matters = bool((near - far) * (max(turned.grid) // 2) >= _MIN_RELIEF)
-    return Finding(orientation, "parallax gives the axes; no occlusion tells near from far", matters)
+    return Finding(
+        orientation, "parallax gives the axes; no occlusion tells near from far", matters
+    )
 
 
 def _lead(in_front: int, behind: int) -> float:

@@ -57,6 +57,7 @@ def fit_parallax(tracks: Tracks, places: np.ndarray) -> Parallax | None:
     errors = np.where(seen[..., 0], (residuals @ structure * residuals).sum(axis=2), np.inf)
     middle = np.maximum(seen.sum(axis=0).T - 1, 0) // 2
     medians = np.take_along_axis(np.sort(errors, axis=0), middle, 0)
+    freedom = max(np.isfinite(medians).sum() - 1 - np.count_nonzero(np.ptp(places, axis=0)), 1)
     energy = (motion @ structure * motion).sum(axis=(1, 2)) + _MIN_VARIANCE * counts.ravel()
     turned = _MOTIONS[:, None] @ structure
     projections = (turned * covariance).sum(axis=(2, 3))
@@ -67,7 +68,7 @@ def fit_parallax(tracks: Tracks, places: np.ndarray) -> Parallax | None:
     return Parallax(
         slopes,
         places[:, ::-1].std(axis=0),
-        float(np.sqrt(medians[np.isfinite(medians)].mean())),
+        float(np.sqrt(medians[np.isfinite(medians)].sum() / freedom)),
         np.sqrt(energy / counts.ravel()),
         shares[best],
         float(lead.mean() / (lead.std() + 1e-3) * len(lead) ** 0.5),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from lfviewer.formats.tracks import Tracks
 
 _ROUNDS = 3
 _TRACKING_ERROR = 0.02  # pixels, at best
+_ONE_AXIS = 8
+_COLLINEAR = 0.97
+_MAX_ROTATION = 0.12  # of a grid about the optical axis, in radians
 _MIN_ERROR = 1e-5  # as a share of the positions' variance
 
 # Twice the logarithm of a likelihood ratio.
@@ -18,11 +22,13 @@ _SLIP_EVIDENCE = 6.0
 
 # View steps.
 _MISPLACED = 0.35
-_WELL_PLACED = 0.2
+_WELL_PLACED = 0.3
 _WELL_PLACED_IN_A_ROW = 0.08  # any uneven row fits better with gaps
 
 _SLIP_COST = 0.3  # squared view steps
-_MAX_SLIPS = 0.12  # of the pictures
+_FEW_VIEWS = 40
+_MAX_SLIPS = 8
+_PICTURES_PER_SLIP = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +41,11 @@ class Positions:
     views: np.ndarray
     coordinates: np.ndarray
     errors: np.ndarray
+
+    @property
+    def in_line(self) -> bool:
+        """Whether the cameras move along one axis alone."""
+        return bool(self.errors.max() > _ONE_AXIS * self.errors.min())
 
 
 def camera_positions(tracks: Tracks) -> Positions | None:
@@ -70,7 +81,11 @@ def camera_positions(tracks: Tracks) -> Positions | None:
         position /= position.std(axis=1, keepdims=True) + 1e-9
     # Corners that share an object, or a picture's noise, do not err independently.
     errors = np.minimum(4 / np.median(information, axis=(1, 2)), 1) + _MIN_ERROR
-    return Positions(tracks.views, position[..., 0], errors)
+    coordinates = position[..., 0]
+    # Cameras in one row have one coordinate. Tilt and slanted edges repeat it along the other axis.
+    if abs(np.mean(coordinates[0] * coordinates[1])) > _COLLINEAR:
+        coordinates[errors.argmax()], errors[errors.argmax()] = 0, 1
+    return Positions(tracks.views, coordinates, errors)
 
 
 def best_layout(positions: Positions, layouts: list[GridLayout], swaps: bool) -> GridLayout:
@@ -95,11 +110,13 @@ def with_slips(
     """
     count = len(layout.slots)
     order = np.argsort(positions.views)
-    most = max(2, int(_MAX_SLIPS * count))
+    most = min(max(2, count // _PICTURES_PER_SLIP), _MAX_SLIPS)
     best, least = layout, _fit(positions, layout).score - _CLEARLY_BETTER
     if grid and layout.grid != grid:
         least = np.inf
     for scan in _scans([grid] if grid else _grids_near(len(order), most)):
+        if not _has_the_pace(positions.coordinates[:, order], scan):
+            continue
         slots = np.full(count, -1)
         slots[positions.views[order]] = _aligned(positions.coordinates[:, order], scan)
         placed = GridLayout(scan.grid, slots)
@@ -108,9 +125,9 @@ def with_slips(
         slips = len(order) - filled + max(scan.size - filled - (count - len(order)), 0)
         fit = _fit(positions, placed)
         limit = _WELL_PLACED_IN_A_ROW if scan.grid[0] == 1 else _WELL_PLACED
-        close = np.sqrt(np.mean(fit.misses**2)) < limit and fit.misses.max() < 2.5 * limit
+        close = np.sqrt(np.mean(fit.misses**2)) < limit and fit.misses.max() < 3 * limit
         if close and slips <= most and (score := fit.score + _SLIP_EVIDENCE * slips) < least:
-            best, least = placed.without_repeats(), score
+            best, least = _with_untracked(placed, scan).without_repeats(), score
     return best
 
 
@@ -134,13 +151,33 @@ def _fit(positions: Positions, layout: GridLayout, swaps: bool = True) -> _Fit:
     for axes in (places, places[::-1])[: 1 + swaps]:
         steps = (coordinates * axes).sum(axis=1) / ((axes**2).sum(axis=1) + 1e-9)
         residuals = coordinates - steps[:, None] * axes
+        residuals -= residuals.mean(axis=1, keepdims=True)
+        if min(layout.grid) > 2 and moving.all():
+            other = axes[::-1]
+            rotation = (residuals * other).sum(axis=1) / (other**2).sum(axis=1)
+            most = _MAX_ROTATION * abs(steps)
+            residuals -= rotation.clip(-most, most)[:, None] * other
         unexplained = (residuals**2).mean(axis=1) + positions.errors
         misses = abs(residuals) / (abs(steps[:, None]) + 1e-9)
         misses = misses.max(axis=0) if moving.all() else misses[unexplained.argmin()]
         # A row has one axis of parallax. Some tilt moves the other too, which earns it nothing.
         gain = np.log(unexplained).sum() if moving.all() else np.log(unexplained.min())
-        fits.append(_Fit((len(misses) - 2) * gain, misses))
+        # A grid's parallax would be as plain along one axis as along the other.
+        doubt = 2 * _CLEARLY_BETTER * (positions.in_line and moving.all())
+        fits.append(_Fit((len(misses) - 2) * gain + doubt, misses))
     return min(fits, key=lambda fit: fit.score)
+
+
+def _with_untracked(placed: GridLayout, scan: GridLayout) -> GridLayout:
+    """Pictures without tracks fill the places between their neighbours', where they just fit."""
+    known = np.flatnonzero(placed.slots >= 0)
+    pictures = [-1, *known, len(placed.slots)]
+    turns = [-1, *np.argsort(scan.slots)[placed.slots[known]], scan.size]
+    slots = placed.slots.copy()
+    for (first, last), (start, stop) in zip(pairwise(pictures), pairwise(turns), strict=True):
+        if last - first == stop - start:
+            slots[first + 1 : last] = scan.slots[start + 1 : stop]
+    return GridLayout(placed.grid, slots)
 
 
 def _grids_near(count: int, slips: int) -> list[tuple[int, int]]:
@@ -153,6 +190,13 @@ def _scans(grids: list[tuple[int, int]]) -> Iterator[GridLayout]:
         yield (raster := GridLayout.raster(grid))
         if grid[0] > 1:
             yield raster.serpentine()
+
+
+def _has_the_pace(coordinates: np.ndarray, scan: GridLayout) -> bool:
+    """Whether the cameras cross a row in about as many steps as `scan` does: a quick first test."""
+    cols = scan.slots % scan.grid[1]
+    pace = abs(np.diff(coordinates)).mean(axis=1).max() * cols.std() / abs(np.diff(cols)).mean()
+    return scan.grid[0] == 1 or scan.size < _FEW_VIEWS or 2 / 3 < pace < 3 / 2
 
 
 def _aligned(coordinates: np.ndarray, scan: GridLayout) -> np.ndarray:

@@ -11,13 +11,15 @@ from lfviewer.errors import FileError, OutputExistsError
 from lfviewer.formats import hci, images
 from lfviewer.formats.array_files import TRUTH_NAME, VIEWS_NAME
 from lfviewer.formats.discovery import find_scenes, scene_of
+from lfviewer.formats.eslf import join_eslf
 from lfviewer.formats.files import children
 from lfviewer.formats.folders import FORMAT, read_folder_record
 from lfviewer.formats.limits import MAX_PICTURE_PIXELS
+from lfviewer.formats.mosaics import join_mosaic
 from lfviewer.formats.naming import view_sets
 from lfviewer.formats.pfm import write_pfm
 from lfviewer.formats.record import FILE_NAME, KEY, record_text, view_name
-from lfviewer.formats.single_picture import ESLF_FORMAT, MOSAIC_FORMAT, join_eslf, join_mosaic
+from lfviewer.formats.single_picture import ESLF_FORMAT, MOSAIC_FORMAT
 from lfviewer.jobs import Job, Progress, finish, in_threads
 from lfviewer.lightfield import LightField
 from lfviewer.outputs import (

@@ -21,7 +21,9 @@ _SHAKY = "do not move in even steps, like shaky or unaligned views, or views out
 _ASKEW = "do not move along the rows and columns of a grid, like a zoom or unaligned views"
 
 _MAX_UNRELATED = 0.25
-_MIN_SIDE = 32  # in smaller views most windows hang over the border
+_REGIONS = 4  # across a view
+_MIN_SIDE = 24
+_MIN_SIDE_FOR_MOTION = 40  # in smaller views most windows hang over the border
 
 # Standard errors of `Parallax.significance`.
 _PLAIN = 6.0
@@ -29,19 +31,23 @@ _BEYOND_MOVING_THINGS = 4.5
 _BEYOND_NOISE = 3.2
 
 # Mean shares of the corners' motion that disparity explains.
+_NEARLY_ALL = 0.85
 _MOSTLY = 0.7
+_BEYOND_CHANCE = 0.62  # of two views, chance explains half
 _IN_PART = 0.4
 
 # Standard deviations of logarithms.
 _EXPOSURE_CHANGE = 0.12
-_SHARPNESS_CHANGE = 0.1
+_SHARPNESS_CHANGE = 0.09
 
 # Pixels of the reduced views.
 _MAX_MISFIT = 0.5
+_MAX_UNEXPLAINED = 0.35
 _MAX_ACROSS = 0.48
 _AT_REST = 0.12
 _PAIR_AT_REST = 0.02  # two views can hardly tell slight parallax from noise
 
+_STEADY = 4  # motion over misfit
 _MISFIT_PER_STEP = 0.2  # a gantry's cameras lie up to a tenth of a step out
 _ACROSS_PER_ALONG = 0.35
 
@@ -65,7 +71,8 @@ def refusal(source: str, count: int, finding: str) -> NotALightFieldError:
 
 def shows_several_scenes(tracker: Tracker) -> bool:
     unrelated = 1 - np.mean(list(tracker.related.values()))
-    return bool(unrelated > _MAX_UNRELATED) and _can_be_judged(tracker)
+    is_large = min(tracker.reference.detail.shape) >= _MIN_SIDE
+    return bool(unrelated > _MAX_UNRELATED and is_large and tracker.reference.has_shapes)
 
 
 def find_fault(
@@ -77,25 +84,30 @@ def find_fault(
     """
     if shows_several_scenes(tracker):
         return ALBUM
-    if parallax is None or not _can_be_judged(tracker):
+    if parallax is None or not _can_be_judged(tracker, parallax):
         return None
     explained = parallax.explained.mean()
-    shaky = parallax.misfit > max(_MAX_MISFIT, _MISFIT_PER_STEP * _step(parallax))
     doubtful = parallax.significance < _PLAIN and explained < _MOSTLY
     if (doubtful or explained < _IN_PART) and _exposure_change(tracker, layout) > _EXPOSURE_CHANGE:
         return _BRACKET
+    # Moving content changes a region's sharpness too.
+    moved = np.median(parallax.amplitudes) / min(tracker.reference.detail.shape) * _REGIONS
     in_place = np.median(parallax.amplitudes) < 2 * _MAX_MISFIT
-    if doubtful and in_place and _sharpness_change(tracker, layout) > _SHARPNESS_CHANGE:
+    if doubtful and in_place and _sharpness_change(tracker, layout) > _SHARPNESS_CHANGE + moved:
         return _FOCAL_STACK
     if not stated and _is_at_rest(parallax, len(tracker.related)):
         return _STILL
-    if shaky:
+    uneven_steps = _MISFIT_PER_STEP * _step(parallax) if explained > _NEARLY_ALL else 0
+    if parallax.misfit > max(_MAX_MISFIT, uneven_steps):
         return _SHAKY
-    return _ASKEW if _is_askew(parallax) else None
+    return _ASKEW if _is_askew(parallax) or (not stated and _drifts(parallax)) else None
 
 
-def _can_be_judged(tracker: Tracker) -> bool:
-    return min(tracker.reference.detail.shape) >= _MIN_SIDE and tracker.reference.has_shapes
+def _can_be_judged(tracker: Tracker, parallax: Parallax) -> bool:
+    """Fine texture looks like noise, until its corners are found again."""
+    refound = len(parallax.slopes) > _MOSTLY * len(tracker.tracks.points)
+    is_large = min(tracker.reference.detail.shape) >= _MIN_SIDE_FOR_MOTION
+    return is_large and bool(refound or tracker.reference.has_shapes)
 
 
 def _step(parallax: Parallax) -> float:
@@ -107,12 +119,22 @@ def _is_askew(parallax: Parallax) -> bool:
     spans = (parallax.slopes * parallax.deviations[:, None]).reshape(-1, 4)
     upright, swapped = np.hypot(spans[:, 0], spans[:, 3]), np.hypot(spans[:, 1], spans[:, 2])
     across, along = np.sort(np.median([upright, swapped], axis=1))
-    return bool(across > max(_MAX_ACROSS, _ACROSS_PER_ALONG * along))
+    # Corners that only slide along their edges leave nothing unexplained.
+    unexplained = np.median(parallax.amplitudes * np.sqrt(abs(1 - parallax.explained)))
+    slides = unexplained < _MAX_UNEXPLAINED and parallax.explained.mean() > _MOSTLY
+    return bool(across > max(_MAX_ACROSS, _ACROSS_PER_ALONG * along) and not slides)
+
+
+def _drifts(parallax: Parallax) -> bool:
+    """Whether corners move steadily, but no more as parallax would move them than otherwise."""
+    steady = np.median(parallax.amplitudes) > max(_STEADY * parallax.misfit, 2 * _AT_REST)
+    by_chance = parallax.significance < _BEYOND_NOISE and parallax.explained.mean() < _BEYOND_CHANCE
+    return bool(steady and by_chance)
 
 
 def _is_at_rest(parallax: Parallax, views: int) -> bool:
     """Whether the camera stood still. Things may have moved before it, in ways of their own."""
-    if parallax.significance > _BEYOND_MOVING_THINGS:
+    if parallax.significance > _BEYOND_MOVING_THINGS or parallax.explained.mean() > _BEYOND_CHANCE:
         return False
     background = np.percentile(parallax.amplitudes, 25)
     moving = parallax.amplitudes > max(_AT_REST, 4 * background)
@@ -131,7 +153,7 @@ def _sharpness_change(tracker: Tracker, layout: GridLayout) -> float:
     sharpness = []
     for picture in tracker.reduced.values():
         edges = abs(cv2.Laplacian(cv2.GaussianBlur(picture.grey, (3, 3), 0), -1))
-        regions = cv2.resize(edges, (4, 4), interpolation=cv2.INTER_AREA).ravel()
+        regions = cv2.resize(edges, (_REGIONS, _REGIONS), interpolation=cv2.INTER_AREA).ravel()
         sharpness.append(regions / (picture.brightness + 1) + 1e-3)
     return float(np.percentile(_change(np.log(sharpness), tracker, layout), 67))
 

@@ -15,6 +15,8 @@ MIN_POINTS = 5
 _WORKING_PIXELS = 40_000
 _CORNERS = 64
 _WINDOW = 11
+_TINY = 48  # pixels a side
+_MIN_SIDE = 8
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)
 _LEVELS_PER_DEVIATION = 28
 _SIGNATURE_SIZE = (24, 24)
@@ -46,6 +48,11 @@ class Tracks:
     motion: np.ndarray
     structure: np.ndarray
     factor: int
+
+    def firm(self) -> "Tracks":
+        """Those of the views in which most corners were found. A far view may match wrongly."""
+        kept = np.array([_share(motion) >= _WELL_TRACKED for motion in self.motion], bool)
+        return replace(self, views=self.views[kept], motion=self.motion[kept])
 
     def of(self, wanted: np.ndarray) -> "Tracks":
         """Those of the views that a mask over all the pictures has."""
@@ -90,7 +97,7 @@ class Tracker:
         reference: int,
         max_pixels: int = _WORKING_PIXELS,
     ) -> None:
-        self._pictures = pictures
+        self._pictures, self.origin = pictures, reference
         self.factor = reduction(pictures[reference].shape, max_pixels)
         self.reference = Reduced(pictures[reference], self.factor)
         self.reduced = {reference: self.reference}
@@ -115,6 +122,23 @@ class Tracker:
                 self.reduced[view] = other = Reduced(self._pictures[view], self.factor)
                 self._motion[view], self.related[view] = self._corners.match(other)
 
+    def guide(self, steps: np.ndarray) -> None:
+        """Track again, from where the nearest views predict, given each picture's (Δrow, Δcol).
+
+        A repeating texture may match a whole period off in a far view.
+        """
+        tracks = self.tracks
+        near = abs(steps[tracks.views]).max(axis=1) <= 1
+        if near.sum() < 2:
+            return
+        known = np.array([_filled(motion) for motion in tracks.motion[near]])
+        slopes = np.tensordot(np.linalg.pinv(steps[tracks.views[near]]), known, 1)
+        for view in set(self.reduced) - set(tracks.views[near].tolist()):
+            guess = np.tensordot(steps[view], slopes, 1).astype(np.float32)
+            motion = self._corners.track(self.reduced[view], guess, levels=1)
+            if _share(motion) > _RELATED and _share(motion) > _share(self._motion[view]) / 2:
+                self._motion[view], self.related[view] = motion, True
+
     def bridge(self) -> None:
         """Reach the pictures that were too far from the reference through those in between."""
         waiting = {v for v, motion in self._motion.items() if _share(motion) < _WELL_TRACKED}
@@ -135,8 +159,7 @@ class Tracker:
     def _continue(self, near: int, far: int) -> None:
         other = self.reduced[far]
         if _is_tracked(guide := self._motion[near]):
-            guess = np.where(np.isnan(guide), np.nanmedian(guide, axis=0), guide)
-            motion = self._corners.track(other, guess, levels=2)
+            motion = self._corners.track(other, _filled(guide), levels=2)
             self._motion[far] = max(self._motion[far], motion, key=_share)
         if not self.related[far]:
             self.related[far] = _Corners(self.reduced[near]).match(other)[1]
@@ -149,9 +172,10 @@ class _Corners:
         # The window of a corner on the border hangs over it.
         inner = picture.detail[3:-3, 3:-3]
         spacing = (height * width / _CORNERS) ** 0.5 / 2.5
+        block = 5 if min(height, width) > _TINY else 3
         found = None
-        if min(inner.shape) >= _WINDOW - 3:
-            found = cv2.goodFeaturesToTrack(inner, _CORNERS, 0.003, spacing, blockSize=5)
+        if min(inner.shape) >= _MIN_SIDE:
+            found = cv2.goodFeaturesToTrack(inner, _CORNERS, 0.003, spacing, blockSize=block)
         self.points = np.empty((0, 2), np.float32) if found is None else found.reshape(-1, 2) + 3
         self.patches = _unit(_patches(picture, self.points))
 
@@ -191,8 +215,10 @@ def _small_grey(picture: np.ndarray, factor: int) -> np.ndarray:
         height, width = (length // factor for length in picture.shape[:2])
         whole = picture[: height * factor, : width * factor]
         picture, factor = cv2.resize(whole, (4 * width, 4 * height)), 4
-    grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    grey = shrink(grey, factor).astype(np.float32)
+    # Where nothing is averaged, rounding the luma would hide slight parallax.
+    grey = picture.astype(np.float32) if factor == 1 else picture
+    grey = grey if grey.ndim == 2 else cv2.cvtColor(grey, cv2.COLOR_RGB2GRAY)
+    grey = shrink(grey, factor).astype(np.float32, copy=False)
     return grey if picture.dtype == np.uint8 else grey / 257
 
 
@@ -214,6 +240,12 @@ def _unit(samples: np.ndarray) -> np.ndarray:
     """Each row less its mean, at length 1."""
     centred = samples - samples.mean(axis=-1, keepdims=True, dtype=np.float32)
     return centred / (np.sqrt(np.einsum("...k,...k->...", centred, centred))[..., None] + 1e-3)
+
+
+def _filled(motion: np.ndarray) -> np.ndarray:
+    """Lost corners move as the others do."""
+    lost = np.isnan(motion)
+    return np.where(lost, np.median(motion[~lost[:, 0]], axis=0), motion)
 
 
 def _share(motion: np.ndarray) -> float:

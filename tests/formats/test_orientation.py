@@ -3,7 +3,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lfviewer.formats import CHOSEN, describe_orientation, load, reoriented
+from lfviewer.formats.arrangement import arrange
 from lfviewer.formats.orientation import find_orientation, turn_grid
+from lfviewer.formats.read_result import ReadResult
 from lfviewer.lightfield import LightField, Orientation
 from lfviewer.scenes import random_light_field
 from tests.formats.helpers import ORIENTATIONS, scene, write_views
@@ -12,11 +14,16 @@ from tests.synthetic import card_scene
 AS_STORED = Orientation()
 
 
+def found(views, convention=AS_STORED):
+    arranged = arrange("views", ReadResult(LightField(views.copy()), "array"))
+    return find_orientation(arranged.lf, arranged.parallax, convention)
+
+
 def restores(views, stored_as):
     """Whether the views, stored turned, are turned back."""
     numbers = np.arange(views.shape[0] * views.shape[1]).reshape(views.shape[:2])
-    found, _ = find_orientation(LightField(turn_grid(views, stored_as)), AS_STORED)
-    return np.array_equal(turn_grid(turn_grid(numbers, stored_as), found), numbers)
+    fix = found(turn_grid(views, stored_as)).orientation
+    return np.array_equal(turn_grid(turn_grid(numbers, stored_as), fix), numbers)
 
 
 @pytest.mark.parametrize("stored_as", ORIENTATIONS, ids=describe_orientation)
@@ -33,7 +40,7 @@ def test_a_right_field_stays_right(seed):
     views = random_light_field(seed, (5, 5), (64, 80)).views
     noisy = np.random.default_rng(seed).normal(views, 6).clip(0, 255).astype(np.uint8)
     for version in (views, noisy, views // 16, views[2:3], views[1:3, 1:3]):
-        assert find_orientation(LightField(version), AS_STORED)[0] == AS_STORED
+        assert found(version).orientation == AS_STORED
 
 
 @pytest.mark.parametrize("disparity", [-2, -0.3, 0, 0.7])
@@ -42,13 +49,13 @@ def test_a_flat_scene_keeps_the_convention(disparity, noise):
     views = card_scene((5, 5), near=disparity, far=disparity).views
     views = np.random.default_rng(0).normal(views, noise).clip(0, 255).astype(np.uint8)
     for convention in (AS_STORED, Orientation(False, True, True)):
-        assert find_orientation(LightField(views), convention)[0] == convention
+        assert found(views, convention)[::2] == (convention, False)
 
 
 def test_a_flat_scene_with_one_axis_mirrored_has_its_columns_reversed():
     views = card_scene((5, 5), near=1, far=1).views[:, ::-1]
-    found, reason = find_orientation(LightField(views), AS_STORED)
-    assert found == Orientation(reverse_columns=True)
+    orientation, reason, _ = found(views)
+    assert orientation == Orientation(reverse_columns=True)
     assert "no occlusion" in reason
 
 
@@ -56,7 +63,7 @@ def test_views_shifted_along_one_axis_are_not_taken_for_mirrored():
     views = card_scene((5, 5), (96, 128), near=1.5, far=0.5).views.copy()
     for col in range(5):
         views[:, col] = np.roll(views[:, col], 2 * (col - 2), axis=2)
-    assert find_orientation(LightField(views), AS_STORED)[0] == AS_STORED
+    assert found(views).orientation == AS_STORED
 
 
 def test_a_chosen_orientation_overrides_the_pixels(tmp_path):
