@@ -43,15 +43,13 @@ def arrange(source: str, read: ReadResult, grid: tuple[int, int] | None = None) 
         # An exposure bracket may have a single picture that is not dark.
         usable = valid if read.stated or valid.sum() > 2 else read.lf.valid.ravel()[:count]
         tracker = _sampled(stack, usable, layout, _SAMPLE if read.stated else _SEQUENCE_SAMPLE)
-        layout = _placed(tracker, usable, layouts, read.stated, grid)
-        parallax = _parallax(tracker, layout)
-        if not grid and find_fault(tracker, parallax, layout, read.stated):
+        layout, parallax, fault = _judged(tracker, usable, layouts, read.stated, grid)
+        if fault:
             places = layout.places(np.arange(count))
             tracker.guide(places - places[tracker.origin])
-            layout = _placed(tracker, usable, layouts, read.stated, grid)
-            parallax = _parallax(tracker, layout)
-            if fault := find_fault(tracker, parallax, layout, read.stated):
-                raise refusal(source, count, fault)
+            layout, parallax, fault = _judged(tracker, usable, layouts, read.stated, grid)
+        if fault:
+            raise refusal(source, count, fault)
     if grid and layout.grid != grid:
         raise FileError(source, f"its {count} pictures do not make a grid of {grid[0]}×{grid[1]}")
     indices = layout.indices()
@@ -59,9 +57,18 @@ def arrange(source: str, read: ReadResult, grid: tuple[int, int] | None = None) 
     return Arranged(lf, layout.format or read.format, parallax)
 
 
-def _parallax(tracker: Tracker, layout: GridLayout) -> Parallax | None:
+def _judged(
+    tracker: Tracker,
+    usable: np.ndarray,
+    layouts: list[GridLayout],
+    stated: bool,
+    grid: tuple[int, int] | None,
+) -> tuple[GridLayout, Parallax | None, str | None]:
+    """The best layout, the parallax in it, and what the check finds wrong."""
+    layout = _placed(tracker, usable, layouts, stated, grid)
     tracks = tracker.tracks.of(layout.slots >= 0)
-    return fit_parallax(tracks, layout.places(tracks.views))
+    parallax = fit_parallax(tracks, layout.places(tracks.views))
+    return layout, parallax, None if grid else find_fault(tracker, parallax, layout, stated)
 
 
 def _sampled(stack: np.ndarray, usable: np.ndarray, layout: GridLayout, size: int) -> Tracker:

@@ -12,7 +12,10 @@ CHANNELS = (3, 4, 1)
 _MAX_GRID_SIDE = 16
 _CERTAIN_PICTURE_SIDE = 18
 _INTERLEAVED = [(1, 3), (0, 2)]  # the picture's axes in a reshaped mosaic, and in an ESLF
-_SURE_PARALLAX = 4.5  # standard errors
+
+# Standard errors of the parallax.
+_SURE_PARALLAX = 4.5
+_RARER = 2  # what counts against a fourth channel
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,14 @@ def possible_axes(shape: tuple[int, ...]) -> list[Axes]:
 
 
 def choose_axes(array: np.ndarray, readings: list[Axes]) -> Axes:
-    """The first reading with no parallax between its colours, or else the one with the least."""
+    """The reading with the least parallax between its colours."""
     if len(readings) == 1:
         return readings[0]
     found = [_parallax_between_channels(axes.apply(array)) for axes in readings]
     # A single channel shows nothing either way, so it is chosen only if the others show parallax.
-    return readings[np.argmin([_SURE_PARALLAX if one is None else one for one in found])]
+    found = [_SURE_PARALLAX if one is None else one for one in found]
+    with_alpha = [axes.shape(array.shape)[4] == 4 for axes in readings]
+    return readings[np.argmin(found + _RARER * np.array(with_alpha))]
 
 
 def _picture_axes(shape: tuple[int, ...]) -> tuple[int, int]:

@@ -22,7 +22,6 @@ _MIN_SIGNIFICANCE = 12
 _FAINT_SIGNIFICANCE = 3
 _SURE_PARALLAX = 6  # standard errors
 _MIN_SHARE = 0.35  # of the corners
-_PLAIN = 0.6  # pixels of the whole picture per view step
 _OWN_DISPARITY = 0.12  # pixels per view step
 
 
@@ -39,23 +38,10 @@ def may_be_blocks(pitch: tuple[int, int]) -> bool:
     return any(n % _JPEG_PERIOD == 0 for n in pitch)
 
 
-def confirmed_pitch(
-    picture: np.ndarray, found: tuple[int, int] | None = None
-) -> tuple[int, int] | None:
-    """A period, however faint, that parallax bears out. Or else `found`, unless it refutes that."""
+def confirmed_pitch(picture: np.ndarray) -> tuple[int, int] | None:
+    """Even a period so faint that compression could have left it, if parallax bears it out."""
     pitch = _periods(picture, faint=True)
-    own = None if pitch is None else _own_disparities(picture, pitch)
-    if pitch is None or own is None:
-        return found
-    least, most = np.sort(own).T
-    if np.mean(least > np.maximum(_OWN_DISPARITY, most / 2)) > _MIN_SHARE:
-        return pitch
-    return None if np.percentile(most, 75) < _PLAIN / max(pitch) else found
-
-
-def _own_disparities(picture: np.ndarray, pitch: tuple[int, int]) -> np.ndarray | None:
-    """(corners, 2): parallax along each axis, less the one pixel a step that any picture has."""
-    if min(np.floor_divide(picture.shape[:2], pitch)) <= max(pitch):
+    if pitch is None or min(np.floor_divide(picture.shape[:2], pitch)) <= max(pitch):
         return None
     places = (np.array(pitch) // 2 + [(0, 0), (0, -1), (-1, 0), (-1, -1), (1, 1)]) % pitch
     tracker = Tracker(split_eslf(picture, pitch)[*places.T, ..., :3], 0)
@@ -63,8 +49,10 @@ def _own_disparities(picture: np.ndarray, pitch: tuple[int, int]) -> np.ndarray 
     parallax = fit_parallax(tracker.tracks, places[tracker.tracks.views])
     if parallax is None or parallax.significance < _SURE_PARALLAX:
         return None
+    # Any picture splits into "views" that move by one of its pixels per step.
     own = parallax.slopes * parallax.factor + np.diag(1 / np.array(pitch[::-1]))
-    return np.linalg.norm(own, axis=2)
+    least, most = np.sort(np.linalg.norm(own, axis=2)).T
+    return pitch if np.mean(least > np.maximum(_OWN_DISPARITY, most / 2)) > _MIN_SHARE else None
 
 
 def split_eslf(picture: np.ndarray, grid: tuple[int, int]) -> np.ndarray:

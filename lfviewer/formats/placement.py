@@ -11,7 +11,8 @@ from lfviewer.formats.tracks import Tracks
 
 _ROUNDS = 3
 _TRACKING_ERROR = 0.02  # pixels, at best
-_ONE_AXIS = 8
+_ONE_AXIS = 12
+_MAX_ERROR = 0.05
 _COLLINEAR = 0.97
 _MAX_ROTATION = 0.12  # of a grid about the optical axis, in radians
 _MIN_ERROR = 1e-5  # as a share of the positions' variance
@@ -23,6 +24,8 @@ _SLIP_EVIDENCE = 6.0
 # View steps.
 _MISPLACED = 0.35
 _WELL_PLACED = 0.3
+_ROUGHLY_PLACED = 0.5
+_OUT_OF_ORDER = 0.8
 _WELL_PLACED_IN_A_ROW = 0.08  # any uneven row fits better with gaps
 
 _SLIP_COST = 0.3  # squared view steps
@@ -101,6 +104,13 @@ def has_misplaced(positions: Positions, layout: GridLayout) -> bool:
     return bool(_fit(positions, layout).misses.max() > _MISPLACED)
 
 
+def is_out_of_order(positions: Positions, layout: GridLayout) -> bool:
+    """Whether the cameras plainly spread over a plane, but not as `layout` has them."""
+    return (
+        bool(positions.errors.max() < _MAX_ERROR) and _fit(positions, layout).miss > _OUT_OF_ORDER
+    )
+
+
 def with_slips(
     positions: Positions, layout: GridLayout, grid: tuple[int, int] | None = None
 ) -> GridLayout:
@@ -111,7 +121,11 @@ def with_slips(
     count = len(layout.slots)
     order = np.argsort(positions.views)
     most = min(max(2, count // _PICTURES_PER_SLIP), _MAX_SLIPS)
-    best, least = layout, _fit(positions, layout).score - _CLEARLY_BETTER
+    named = _fit(positions, layout)
+    unfilled = layout.size - 1 - int(layout.slots.max())
+    best, least = layout, named.score + _SLIP_EVIDENCE * unfilled - _CLEARLY_BETTER
+    # Where the names are far out, a rougher fit is still the better one.
+    well_placed = np.clip(named.miss / 2, _WELL_PLACED, _ROUGHLY_PLACED)
     if grid and layout.grid != grid:
         least = np.inf
     for scan in _scans([grid] if grid else _grids_near(len(order), most)):
@@ -124,8 +138,8 @@ def with_slips(
         # A picture without tracks is no slip of the scan's, though its place stays empty.
         slips = len(order) - filled + max(scan.size - filled - (count - len(order)), 0)
         fit = _fit(positions, placed)
-        limit = _WELL_PLACED_IN_A_ROW if scan.grid[0] == 1 else _WELL_PLACED
-        close = np.sqrt(np.mean(fit.misses**2)) < limit and fit.misses.max() < 3 * limit
+        limit = _WELL_PLACED_IN_A_ROW if scan.grid[0] == 1 else well_placed
+        close = fit.miss < limit and fit.misses.max() < 3 * limit
         if close and slips <= most and (score := fit.score + _SLIP_EVIDENCE * slips) < least:
             best, least = _with_untracked(placed, scan).without_repeats(), score
     return best
@@ -137,6 +151,10 @@ class _Fit:
 
     score: float
     misses: np.ndarray
+
+    @property
+    def miss(self) -> float:
+        return float(np.sqrt(np.mean(self.misses**2)))
 
 
 def _fit(positions: Positions, layout: GridLayout, swaps: bool = True) -> _Fit:

@@ -11,6 +11,7 @@ import numpy as np
 from lfviewer.errors import FileError
 from lfviewer.formats.grid_layout import GridLayout
 from lfviewer.formats.parallax import Parallax
+from lfviewer.formats.placement import camera_positions, is_out_of_order
 from lfviewer.formats.tracks import Tracker
 
 ALBUM = "show different scenes, like an album"
@@ -18,6 +19,7 @@ _BRACKET = "differ in exposure but not in viewpoint, like an exposure bracket"
 _FOCAL_STACK = "differ in focus but not in viewpoint, like a focal stack"
 _STILL = "show no parallax, like frames from a still camera"
 _SHAKY = "do not move in even steps, like shaky or unaligned views, or views out of order"
+_UNORDERED = "are in no order that their parallax bears out"
 _ASKEW = "do not move along the rows and columns of a grid, like a zoom or unaligned views"
 
 _MAX_UNRELATED = 0.25
@@ -84,8 +86,23 @@ def find_fault(
     """
     if shows_several_scenes(tracker):
         return ALBUM
-    if parallax is None or not _can_be_judged(tracker, parallax):
+    if parallax is None:
         return None
+    fault = (
+        _motion_fault(tracker, parallax, layout, stated)
+        if _can_be_judged(tracker, parallax)
+        else None
+    )
+    if fault or stated or parallax.explained.mean() > _MOSTLY:
+        return fault
+    positions = camera_positions(tracker.tracks)
+    has_parallax = parallax.significance > _PLAIN
+    return _UNORDERED if has_parallax and positions and is_out_of_order(positions, layout) else None
+
+
+def _motion_fault(
+    tracker: Tracker, parallax: Parallax, layout: GridLayout, stated: bool
+) -> str | None:
     explained = parallax.explained.mean()
     doubtful = parallax.significance < _PLAIN and explained < _MOSTLY
     if (doubtful or explained < _IN_PART) and _exposure_change(tracker, layout) > _EXPOSURE_CHANGE:

@@ -86,7 +86,7 @@ def read_single_picture(file: Entry, grid: tuple[int, int] | None = None) -> Rea
     is_blocky = _is_blocky(file)
     pitch = None if tiles else find_pitch(picture, is_blocky)
     if not is_blocky and (pitch is None or may_be_blocks(pitch)):
-        pitch = confirmed_pitch(picture, pitch)
+        pitch = confirmed_pitch(picture) or pitch
     if pitch:
         return _read_eslf(file, header, picture, pitch)
     if tiles:
