@@ -46,13 +46,14 @@ def find_scenes(folder: Entry) -> list[Scene]:
     for visited, (current, depth) in enumerate(islice(folders, _MAX_FOLDERS)):
         try:
             files, subfolders = contents(current)
-            found = scenes_among(current, files, decode=visited < _CLOSELY_SEARCHED)
+            decode = visited < _CLOSELY_SEARCHED
+            found = scenes_among(current, files, decode) or (_shown_scenes(files) if decode else [])
             sure = [scene for scene in found if _is_convincing(scene)]
         except FileError as failure:
             failures.append(failure)
             continue
         scenes += sure
-        guesses += found if visited < _CLOSELY_SEARCHED else []
+        guesses += found if decode else []
         if depth < _MAX_DEPTH and not any(scene.views for scene in sure):
             folders += [(subfolder, depth + 1) for subfolder in subfolders]
     if failures and not scenes:
@@ -80,9 +81,14 @@ def scenes_among(folder: Entry, files: list[Entry], decode: bool = True) -> list
     packed = [file for file in packed if not declares_depth(file)]
     singles = [Scene(file) for file in raws + whole + packed]
     alone = len(sets) == 1 and not singles
-    found = singles + [Scene(folder if alone else views.files[0], views) for views in sets]
-    if found or not decode or len(pictures) > _MAX_DECODED:
-        return found
+    return singles + [Scene(folder if alone else views.files[0], views) for views in sets]
+
+
+def _shown_scenes(files: list[Entry]) -> list[Scene]:
+    """The pictures that neither name nor header marks, but whose pixels hold a light field."""
+    pictures = [file for file in files if suffix(file) in images.SUFFIXES]
+    if len(pictures) > _MAX_DECODED:
+        return []
     return [Scene(file) for file in pictures if len(pictures) == 1 or shows_light_field(file)]
 
 

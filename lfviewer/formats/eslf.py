@@ -15,6 +15,7 @@ _JPEG_PERIOD = 4
 _MAX_PITCH = 33
 _MIN_BLOCKS = 12
 _ESLF_LINES = 384
+_FAINT_LINES = 160  # fewer, since every mosaic is searched too
 _MIN_CONTRAST = 0.4  # logarithm of the ratio between the largest and the smallest squared step
 _JPEG_CONTRAST = 1.0  # the blocks of a picture that once was a JPEG give less
 _FAINT_CONTRAST = 0.1
@@ -76,7 +77,8 @@ def _periods(picture: np.ndarray, faint: bool) -> tuple[int, int] | None:
 def _period(picture: np.ndarray, faint: bool) -> int | None:
     """The shortest period across the picture that explains nearly as much as any."""
     width = picture.shape[1]
-    steps = np.log(np.square(np.diff(sample_lines(picture, _ESLF_LINES))).mean(axis=0) + 1e-7)
+    lines = _FAINT_LINES if faint else _ESLF_LINES
+    steps = np.log(np.square(np.diff(sample_lines(picture, lines))).mean(axis=0) + 1e-7)
     explained = {}
     for pitch in range(2, min(_MAX_PITCH, width // _MIN_BLOCKS) + 1):
         if width % pitch and pitch not in LYTRO_PITCHES:

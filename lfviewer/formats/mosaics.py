@@ -129,8 +129,10 @@ def _mismatch_by_lag(lines: np.ndarray) -> np.ndarray:
     """The mean squared difference between pixels of a line, for each distance between them."""
     width = lines.shape[1]
     lines = lines.astype(np.float64) - lines.mean()
-    power = np.square(abs(np.fft.rfft(lines, 2 * width))).mean(axis=0)
-    products = np.fft.irfft(power)[:width]
+    length = cv2.getOptimalDFTSize(2 * width)
+    spectra = np.fft.rfft(lines, length).view(np.float64)
+    power = np.einsum("lk,lk->k", spectra, spectra).reshape(-1, 2).sum(axis=1) / len(lines)
+    products = np.fft.irfft(power, length)[:width]
     energy = np.square(lines).mean(axis=0)
     overlapping = energy.cumsum()[::-1] + energy[::-1].cumsum()[::-1]
     return np.maximum(overlapping - 2 * products, 0) / np.arange(width, 0, -1) + 1e-9

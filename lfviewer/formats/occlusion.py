@@ -20,14 +20,14 @@ Arms = dict[Step, list[Step]]
 # Lengths are in pixels of the reduced outer views.
 _WANTED_SPREAD = 16.0  # between the nearest and the farthest surface
 _MIN_SPREAD = 1.0
-_MARGIN = 2.0
-_PLANE_SPACING = 0.75
+_MARGIN = 1.4
+_PLANE_SPACING = 0.5
 _MAX_PLANES = 28
 _MIN_GAP = 2  # planes between two surfaces; fewer may be one slope
 _BLUR = 0.6
 _TILE = 160
 _BLOCK = 10
-_MIN_VOTES = 1.5
+_MIN_VOTES = 0.6
 _DECISIVE = 25
 
 # Multiples of a pixel's best cost.

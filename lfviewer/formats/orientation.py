@@ -28,12 +28,14 @@ _ALONG = {False: [0, 3], True: [2, 1]}
 
 # Standard deviations from chance. Turning over a grid that shows no other fault takes
 # strong evidence; choosing which of two disagreeing axes to reverse takes little.
-_SURE = 3.0
+_SURE = 2.0
 _LIKELY = 1.0
 
 _WORKING_PIXELS = 100_000
 _MIN_MOTION = 0.05  # a corner's standard deviation along an axis, in the tracker's pixels
-_MIN_RELIEF = 1.0  # pixels between the near and the far in the outermost view
+_MIN_RELIEF = 0.35  # pixels between the near and the far in the outermost view
+_MIN_TILT = 0.3  # pixels per view step, from one side of the picture to the other
+_RELIEF_OVER_MISFIT = 8  # twice what tracking errors alone give
 
 
 class Finding(NamedTuple):
@@ -101,7 +103,8 @@ def find_orientation(
     """The orientation that the pixels show. Where they show none, `convention` holds."""
     found = parallax and _agreeing_axes(parallax, convention)
     if not parallax or not found or (found[0] and not may_swap):
-        return Finding(convention, "no parallax shows the axes, so the format's convention holds")
+        reason = "no parallax shows the axes, so the format's convention holds"
+        return Finding(convention, reason, parallax is not None and _has_depth(parallax, stored))
     swap, mirror, disparities = found
     orientation = _swapped(convention) if swap else convention
     orientation = replace(orientation, reverse_columns=orientation.reverse_columns != mirror)
@@ -116,11 +119,23 @@ def find_orientation(
         orientation = _inside_out(orientation, turned.grid)
     if abs(lead) >= _SURE:
         return Finding(orientation, "parallax gives the axes, and occlusions tell near from far")
-    far, near = np.percentile(disparities, (5, 95))
-    matters = bool((near - far) * (max(turned.grid) // 2) >= _MIN_RELIEF)
-    return Finding(
-        orientation, "parallax gives the axes; no occlusion tells near from far", matters
-    )
+    reason = "parallax gives the axes; no occlusion tells near from far"
+    return Finding(orientation, reason, _has_depth(parallax, stored))
+
+
+def _has_depth(parallax: Parallax, lf: LightField) -> bool:
+    """Whether the corners' disparities differ by more than their errors, and enough to be seen."""
+    sure = parallax.explained > 0.5
+    if sure.sum() < _MIN_CORNERS:
+        return False
+    slopes = parallax.slopes.reshape(-1, 4)[sure]
+    plane = np.column_stack([parallax.points[sure], np.ones(len(slopes))])
+    # A slight tilt is no depth: a lenslet camera gives one to a flat wall.
+    tilt = plane @ np.linalg.lstsq(plane, slopes, rcond=None)[0]
+    is_slight = np.ptp(tilt, axis=0).max() * parallax.factor < _MIN_TILT
+    far, near = np.percentile(slopes - tilt * is_slight, (5, 95), axis=0)
+    relief = (near - far).max() * (max(lf.grid) // 2)
+    return bool(relief > max(_MIN_RELIEF / parallax.factor, _RELIEF_OVER_MISFIT * parallax.misfit))
 
 
 def _lead(in_front: int, behind: int) -> float:

@@ -22,6 +22,7 @@ _CLEARLY_BETTER = 8.0
 _SLIP_EVIDENCE = 6.0
 
 # View steps.
+_BEYOND_DOUBT = 0.15
 _MISPLACED = 0.35
 _WELL_PLACED = 0.3
 _ROUGHLY_PLACED = 0.5
@@ -96,7 +97,10 @@ def best_layout(positions: Positions, layouts: list[GridLayout], swaps: bool) ->
 
     With `swaps`, a layout's rows may run across the picture.
     """
-    scores = [_fit(positions, layout, swaps).score for layout in layouts]
+    first = _fit(positions, layouts[0], swaps)
+    if first.miss < _BEYOND_DOUBT and min(layouts[0].grid) > 1:
+        return layouts[0]
+    scores = [first.score, *(_fit(positions, layout, swaps).score for layout in layouts[1:])]
     return layouts[np.argmin(scores) if min(scores) < scores[0] - _CLEARLY_BETTER else 0]
 
 

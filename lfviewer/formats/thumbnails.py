@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lfviewer.geometry.resampling import resize
-from lfviewer.pixels import to_float, to_grey
+from lfviewer.pixels import to_float
 
 _DARK = 0.6
 _HEADROOM = 2
@@ -36,7 +36,12 @@ def normalised_thumbnail(view: np.ndarray, factor: int, blur: float = 0) -> np.n
 
 def sample_lines(picture: np.ndarray, count: int) -> np.ndarray:
     """Grey pixel rows at uneven intervals: even ones could all fall on the rims of lenslets."""
-    lines = to_grey(picture[np.random.default_rng(0).permutation(len(picture))[:count], :, :3])
+    chosen = np.sort(np.random.default_rng(0).permutation(len(picture))[:count])
+    # The rows of a transposed picture are gathered in the order in which they lie in memory.
+    transposed = picture.strides[0] < picture.strides[1]
+    samples = picture.swapaxes(0, 1).take(chosen, axis=1) if transposed else picture[chosen]
+    lines = cv2.cvtColor(to_float(samples), cv2.COLOR_RGB2GRAY)
+    lines = cv2.transpose(lines) if transposed else lines
     # A dark picture must not pass for a flat one, nor its few highlights outweigh the rest.
     return np.minimum(lines / (np.percentile(lines[::8], 99.9) or 1), _HEADROOM)
 
