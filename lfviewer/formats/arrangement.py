@@ -17,6 +17,7 @@ from lfviewer.lightfield import LightField
 # Tracking every view would take as long as decoding it. All are tracked only if these disagree.
 _SAMPLE = 10
 _SEQUENCE_SAMPLE = 18
+_NEARLY = 1.4  # times the sample: so few more are all tracked
 _MANY_VIEWS = 40
 _INNER = 0.6  # the share of many views that is sampled: a lenslet camera's rim is distorted
 
@@ -42,11 +43,14 @@ def arrange(source: str, read: ReadResult, grid: tuple[int, int] | None = None) 
         valid = lit if lit.any() else valid
         # An exposure bracket may have a single picture that is not dark.
         usable = valid if read.stated or valid.sum() > 2 else read.lf.valid.ravel()[:count]
-        tracker = _sampled(stack, usable, layout, _SAMPLE if read.stated else _SEQUENCE_SAMPLE)
+        tracker = _sampled(stack, usable, layout, read.stated)
         layout, parallax, fault = _judged(tracker, usable, layouts, read.stated, grid)
         if fault:
+            # The fault may be the tracker's, so it tries again with what the layout predicts.
             places = layout.places(np.arange(count))
             tracker.guide(places - places[tracker.origin])
+            if not read.stated:
+                _track_all(tracker, usable)
             layout, parallax, fault = _judged(tracker, usable, layouts, read.stated, grid)
         if fault:
             raise refusal(source, count, fault)
@@ -71,16 +75,21 @@ def _judged(
     return layout, parallax, None if grid else find_fault(tracker, parallax, layout, stated)
 
 
-def _sampled(stack: np.ndarray, usable: np.ndarray, layout: GridLayout, size: int) -> Tracker:
+def _sampled(stack: np.ndarray, usable: np.ndarray, layout: GridLayout, stated: bool) -> Tracker:
     """Tracks from the middle view into its neighbours and some others."""
     views = layout.from_middle(np.flatnonzero(usable))
     tracker = Tracker(stack, int(views[0]))
-    # Slips in a sequence may lie anywhere, and its ends show most of them.
-    is_sequence = size == _SEQUENCE_SAMPLE
-    pool = views if is_sequence or len(views) < _MANY_VIEWS else views[: int(_INNER * len(views))]
-    first = [*views[:3], *([views.min(), views.max()] if is_sequence else [])]
-    sample = dict.fromkeys([*first, *np.random.default_rng(0).permutation(pool)])
-    tracker.track(list(sample)[: size if len(sample) > 1.4 * size else None])
+    size, rng = _SAMPLE if stated else _SEQUENCE_SAMPLE, np.random.default_rng(0)
+    if len(views) < _NEARLY * size:
+        sample = views
+    elif stated:
+        inner = views if len(views) < _MANY_VIEWS else views[: int(_INNER * len(views))]
+        sample = np.append(views[:3], rng.permutation(inner[3:])[: size - 3])
+    else:
+        # A slip may lie anywhere, and displaces an end. Even intervals could fall in one column.
+        parts = np.array_split(np.sort(views), size - 3)
+        sample = np.array([*views[:3], views.min(), views.max(), *map(rng.choice, parts)])
+    tracker.track(sample.tolist())
     tracker.bridge()
     if shows_several_scenes(tracker):
         _track_all(tracker, usable)
@@ -105,6 +114,8 @@ def _placed(
         return fitting[0]
     swaps = not grid or grid[0] == grid[1]
     layout = best_layout(positions, fitting, swaps)
+    if grid == layout.grid and layout.size == len(layout.slots):
+        return fitting[0] if has_misplaced(positions, layout) else layout
     if stated:
         return layout
     if len(tracker.related) < usable.sum() and layout.size == layout.slots.max() + 1:

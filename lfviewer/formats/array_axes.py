@@ -86,7 +86,7 @@ def _parallax_between_channels(samples: np.ndarray) -> float | None:
         return None
     view = samples[samples.shape[0] // 2, samples.shape[1] // 2]
     planes = np.nan_to_num(np.array([view[..., 0], view[..., 2]], np.float32), posinf=0, neginf=0)
-    planes *= 65535 / max(2 * np.percentile(planes[:, ::4, ::4], 99), 1e-9)
+    planes *= 65535 / max(2 * float(np.percentile(planes[:, ::4, ::4], 99)), 1e-9)
     tracker = Tracker(planes.clip(0, 65535).astype(np.uint16), 0)
     tracker.track([1])
     tracks = tracker.tracks

@@ -22,7 +22,9 @@ _FAINT_CONTRAST = 0.1
 _MIN_SIGNIFICANCE = 12
 _FAINT_SIGNIFICANCE = 3
 _SURE_PARALLAX = 6  # standard errors
-_MIN_SHARE = 0.35  # of the corners
+_ALIKE = 0.7  # a multiple of the pitch along one axis would halve the disparity there
+_EXPLAINED = 0.8
+_MIN_SHARE = 0.25  # of the corners
 _OWN_DISPARITY = 0.12  # pixels per view step
 
 
@@ -52,8 +54,10 @@ def confirmed_pitch(picture: np.ndarray) -> tuple[int, int] | None:
         return None
     # Any picture splits into "views" that move by one of its pixels per step.
     own = parallax.slopes * parallax.factor + np.diag(1 / np.array(pitch[::-1]))
-    least, most = np.sort(np.linalg.norm(own, axis=2)).T
-    return pitch if np.mean(least > np.maximum(_OWN_DISPARITY, most / 2)) > _MIN_SHARE else None
+    is_own = np.linalg.norm(own, axis=2).min(axis=1) > _OWN_DISPARITY
+    least, most = np.sort(np.linalg.norm(parallax.slopes, axis=2)).T
+    is_parallax = (least > _ALIKE * most) & (parallax.explained > _EXPLAINED)
+    return pitch if np.mean(is_own & is_parallax) > _MIN_SHARE else None
 
 
 def split_eslf(picture: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
@@ -94,4 +98,5 @@ def _period(picture: np.ndarray, faint: bool) -> int | None:
         if np.ptp(profile) > least and profile.var() > odds * by_chance:
             explained[pitch] = profile.var() - by_chance
     most = max(explained.values(), default=0)
-    return next((pitch for pitch, share in explained.items() if share > 0.75 * most), None)
+    enough = (0.5 if faint else 0.75) * most
+    return next((pitch for pitch, share in explained.items() if share > enough), None)

@@ -35,7 +35,8 @@ def confirmed_tiles(picture: np.ndarray) -> tuple[int, int] | None:
     if cols > 1 and (rows == 1 or len(picture) % rows):
         # Parallax along the rows leaves their means as they are.
         means = sample_lines(picture.swapaxes(0, 1), _MOSAIC_LINES).mean(axis=0, keepdims=True)
-        rows = count if (count := _repeats(means)) > 1 and len(picture) % count == 0 else rows
+        count = _repeats(means, prefer_exact=False)
+        rows = count if count > 1 and len(picture) % count == 0 else rows
     if (rows, cols) != repeats:
         tiles = split_mosaic(picture, (rows, cols))[..., :3]
         factor = reduction(tiles.shape[2:], _TILE_PIXELS)
@@ -110,7 +111,7 @@ def _tile_counts(width: int) -> range:
     return range(2, min(math.isqrt(width), width // _MIN_TILE) + 1)
 
 
-def _repeats(lines: np.ndarray) -> int:
+def _repeats(lines: np.ndarray, prefer_exact: bool = True) -> int:
     """How many tiles lie along grey lines of pixels."""
     width = lines.shape[1]
     mismatch = _mismatch_by_lag(lines)
@@ -121,7 +122,7 @@ def _repeats(lines: np.ndarray) -> int:
         score = mismatch[tile] / mismatch[tile // 4 : 3 * tile // 4 + 1].min()
         if score < _MAX_MISMATCH:
             scores[count] = score
-    exact = [count for count in scores if width % count == 0]
+    exact = [count for count in scores if prefer_exact and width % count == 0]
     return min(exact or scores, key=scores.__getitem__, default=1)
 
 

@@ -33,9 +33,11 @@ _LIKELY = 1.0
 
 _WORKING_PIXELS = 100_000
 _MIN_MOTION = 0.05  # a corner's standard deviation along an axis, in the tracker's pixels
-_MIN_RELIEF = 0.35  # pixels between the near and the far in the outermost view
-_MIN_TILT = 0.3  # pixels per view step, from one side of the picture to the other
-_RELIEF_OVER_MISFIT = 8  # twice what tracking errors alone give
+
+# Between the near and the far in the outermost view.
+_MIN_RELIEF = 0.25  # pixels
+_PLAIN_RELIEF = 1.0  # the tracker's pixels
+_OVER_ERRORS = 1.5
 
 
 class Finding(NamedTuple):
@@ -125,17 +127,14 @@ def find_orientation(
 
 def _has_depth(parallax: Parallax, lf: LightField) -> bool:
     """Whether the corners' disparities differ by more than their errors, and enough to be seen."""
-    sure = parallax.explained > 0.5
-    if sure.sum() < _MIN_CORNERS:
+    slopes = parallax.slopes[parallax.explained > 0.5]
+    if len(slopes) < _MIN_CORNERS:
         return False
-    slopes = parallax.slopes.reshape(-1, 4)[sure]
-    plane = np.column_stack([parallax.points[sure], np.ones(len(slopes))])
-    # A slight tilt is no depth: a lenslet camera gives one to a flat wall.
-    tilt = plane @ np.linalg.lstsq(plane, slopes, rcond=None)[0]
-    is_slight = np.ptp(tilt, axis=0).max() * parallax.factor < _MIN_TILT
-    far, near = np.percentile(slopes - tilt * is_slight, (5, 95), axis=0)
-    relief = (near - far).max() * (max(lf.grid) // 2)
-    return bool(relief > max(_MIN_RELIEF / parallax.factor, _RELIEF_OVER_MISFIT * parallax.misfit))
+    spreads = np.ptp(np.percentile(slopes, (5, 95), axis=0), axis=0)[parallax.deviations > 0]
+    # Depth spreads the motion along an axis of the grid. Errors spread it across as well.
+    across, along = np.sort(spreads).mean(axis=0) * (max(lf.grid) // 2)
+    is_real = along > min(_OVER_ERRORS * across, _PLAIN_RELIEF)
+    return bool(is_real and along * parallax.factor > _MIN_RELIEF)
 
 
 def _lead(in_front: int, behind: int) -> float:

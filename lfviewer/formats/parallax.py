@@ -18,8 +18,6 @@ _MOTIONS = np.array([[[1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]], [[0,
 class Parallax:
     """How the corners move, in pixels of views reduced by `factor`."""
 
-    points: np.ndarray
-    """(corners, 2): (x, y) in the reference view."""
     slopes: np.ndarray
     """(corners, 2, 2): (dx, dy) per column and per row. Zero along an axis with one view."""
     deviations: np.ndarray
@@ -68,7 +66,6 @@ def fit_parallax(tracks: Tracks, places: np.ndarray) -> Parallax | None:
     best = shares.mean(axis=1).argmax()
     lead = shares[best] - shares[-1 - best]
     return Parallax(
-        tracks.points[kept],
         slopes,
         places[:, ::-1].std(axis=0),
         float(np.sqrt(medians[np.isfinite(medians)].sum() / freedom)),

@@ -25,11 +25,12 @@ _SLIP_EVIDENCE = 6.0
 _BEYOND_DOUBT = 0.15
 _MISPLACED = 0.35
 _WELL_PLACED = 0.3
+_DISTORTION = 0.07  # for each view across the grid
 _ROUGHLY_PLACED = 0.5
 _OUT_OF_ORDER = 0.8
-_WELL_PLACED_IN_A_ROW = 0.08  # any uneven row fits better with gaps
+_IN_A_ROW = 0.012  # for each of its views: any short, uneven row fits better with gaps
 
-_SLIP_COST = 0.3  # squared view steps
+_SLIP_COST = 0.6  # squared view steps
 _FEW_VIEWS = 40
 _MAX_SLIPS = 8
 _PICTURES_PER_SLIP = 8
@@ -98,14 +99,16 @@ def best_layout(positions: Positions, layouts: list[GridLayout], swaps: bool) ->
     With `swaps`, a layout's rows may run across the picture.
     """
     first = _fit(positions, layouts[0], swaps)
-    if first.miss < _BEYOND_DOUBT and min(layouts[0].grid) > 1:
+    if first.miss < _BEYOND_DOUBT and min(layouts[0].grid) > 1 and not positions.in_line:
         return layouts[0]
     scores = [first.score, *(_fit(positions, layout, swaps).score for layout in layouts[1:])]
     return layouts[np.argmin(scores) if min(scores) < scores[0] - _CLEARLY_BETTER else 0]
 
 
 def has_misplaced(positions: Positions, layout: GridLayout) -> bool:
-    return bool(_fit(positions, layout).misses.max() > _MISPLACED)
+    # A grid that comes out even is seldom wrong, and a lenslet camera's outer views are distorted.
+    distortion = _DISTORTION * min(layout.grid) * (layout.size == len(layout.slots))
+    return bool(_fit(positions, layout).misses.max() > max(_MISPLACED, distortion))
 
 
 def is_out_of_order(positions: Positions, layout: GridLayout) -> bool:
@@ -142,7 +145,7 @@ def with_slips(
         # A picture without tracks is no slip of the scan's, though its place stays empty.
         slips = len(order) - filled + max(scan.size - filled - (count - len(order)), 0)
         fit = _fit(positions, placed)
-        limit = _WELL_PLACED_IN_A_ROW if scan.grid[0] == 1 else well_placed
+        limit = well_placed if scan.grid[0] > 1 else min(_IN_A_ROW * scan.size, _WELL_PLACED)
         close = fit.miss < limit and fit.misses.max() < 3 * limit
         if close and slips <= most and (score := fit.score + _SLIP_EVIDENCE * slips) < least:
             best, least = _with_untracked(placed, scan).without_repeats(), score
@@ -234,11 +237,15 @@ def _aligned(coordinates: np.ndarray, scan: GridLayout) -> np.ndarray:
     first_row = np.diff(coordinates[-1, : scan.grid[1]])
     signs[-1] = np.sign(np.median(first_row)) if len(first_row) > 2 else signs[-1]
     coordinates = coordinates * signs[:, None]
-    taken = places
+    estimates = coordinates * places.std(axis=1)[:, None] + places.mean(axis=1)[:, None]
+    if scan.grid[0] == 1:
+        # Along a long row, the least error in the scale adds up to whole steps.
+        estimates = coordinates / max(float(np.median(np.diff(coordinates))), 1e-6)
+        estimates -= estimates[0, 0]
     for _ in range(2):
-        estimates = coordinates * taken.std(axis=1)[:, None] + taken.mean(axis=1)[:, None]
         path = _cheapest_path(((estimates[:, :, None] - places[:, None]) ** 2).sum(axis=0))
         taken = places[:, path]
+        estimates = coordinates * taken.std(axis=1)[:, None] + taken.mean(axis=1)[:, None]
     return scan.slots[path]
 
 

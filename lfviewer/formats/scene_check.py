@@ -23,6 +23,7 @@ _UNORDERED = "are in no order that their parallax bears out"
 _ASKEW = "do not move along the rows and columns of a grid, like a zoom or unaligned views"
 
 _MAX_UNRELATED = 0.25
+_MIN_MOVERS = 0.1  # of the corners
 _REGIONS = 4  # across a view
 _MIN_SIDE = 24
 _MIN_SIDE_FOR_MOTION = 40  # in smaller views most windows hang over the border
@@ -41,12 +42,15 @@ _IN_PART = 0.4
 # Standard deviations of logarithms.
 _EXPOSURE_CHANGE = 0.12
 _SHARPNESS_CHANGE = 0.09
+_SLIGHT_SHARPNESS_CHANGE = 0.025
 
 # Pixels of the reduced views.
 _MAX_MISFIT = 0.5
 _MAX_UNEXPLAINED = 0.35
 _MAX_ACROSS = 0.48
+_IN_PLACE = 1.0
 _AT_REST = 0.12
+_FIXED = 0.035  # a change of focus moves corners further
 _PAIR_AT_REST = 0.02  # two views can hardly tell slight parallax from noise
 
 _STEADY = 4  # motion over misfit
@@ -88,16 +92,14 @@ def find_fault(
         return ALBUM
     if parallax is None:
         return None
-    fault = (
-        _motion_fault(tracker, parallax, layout, stated)
-        if _can_be_judged(tracker, parallax)
-        else None
-    )
-    if fault or stated or parallax.explained.mean() > _MOSTLY:
+    if _can_be_judged(tracker, parallax) and (
+        fault := _motion_fault(tracker, parallax, layout, stated)
+    ):
         return fault
+    if stated or parallax.explained.mean() > _MOSTLY or parallax.significance < _PLAIN:
+        return None
     positions = camera_positions(tracker.tracks)
-    has_parallax = parallax.significance > _PLAIN
-    return _UNORDERED if has_parallax and positions and is_out_of_order(positions, layout) else None
+    return _UNORDERED if positions and is_out_of_order(positions, layout) else None
 
 
 def _motion_fault(
@@ -107,12 +109,16 @@ def _motion_fault(
     doubtful = parallax.significance < _PLAIN and explained < _MOSTLY
     if (doubtful or explained < _IN_PART) and _exposure_change(tracker, layout) > _EXPOSURE_CHANGE:
         return _BRACKET
-    # Moving content changes a region's sharpness too.
-    moved = np.median(parallax.amplitudes) / min(tracker.reference.detail.shape) * _REGIONS
-    in_place = np.median(parallax.amplitudes) < 2 * _MAX_MISFIT
-    if doubtful and in_place and _sharpness_change(tracker, layout) > _SHARPNESS_CHANGE + moved:
-        return _FOCAL_STACK
-    if not stated and _is_at_rest(parallax, len(tracker.related)):
+    at_rest = not stated and _is_at_rest(parallax, len(tracker.related))
+    if at_rest and _has_movers(parallax) and _background(parallax) < _FIXED:
+        return _STILL
+    motion = np.median(parallax.amplitudes)
+    if doubtful and motion < _IN_PLACE:
+        # Moving content changes a region's sharpness too.
+        least = _SHARPNESS_CHANGE + motion / min(tracker.reference.detail.shape) * _REGIONS
+        if _sharpness_change(tracker, layout) > (_SLIGHT_SHARPNESS_CHANGE if at_rest else least):
+            return _FOCAL_STACK
+    if at_rest:
         return _STILL
     uneven_steps = _MISFIT_PER_STEP * _step(parallax) if explained > _NEARLY_ALL else 0
     if parallax.misfit > max(_MAX_MISFIT, uneven_steps):
@@ -153,11 +159,17 @@ def _is_at_rest(parallax: Parallax, views: int) -> bool:
     """Whether the camera stood still. Things may have moved before it, in ways of their own."""
     if parallax.significance > _BEYOND_MOVING_THINGS or parallax.explained.mean() > _BEYOND_CHANCE:
         return False
-    background = np.percentile(parallax.amplitudes, 25)
-    moving = parallax.amplitudes > max(_AT_REST, 4 * background)
-    has_movers = np.mean(moving & (parallax.explained < _MOSTLY)) > 0.1
-    at_rest = background < (_AT_REST if views > 2 else _PAIR_AT_REST)
-    return bool(at_rest and (has_movers or parallax.significance < _BEYOND_NOISE))
+    at_rest = _background(parallax) < (_AT_REST if views > 2 else _PAIR_AT_REST)
+    return at_rest and (parallax.significance < _BEYOND_NOISE or _has_movers(parallax))
+
+
+def _background(parallax: Parallax) -> float:
+    return float(np.percentile(parallax.amplitudes, 25))
+
+
+def _has_movers(parallax: Parallax) -> bool:
+    moving = parallax.amplitudes > max(_AT_REST, 4 * _background(parallax))
+    return bool(np.mean(moving & (parallax.explained < _MOSTLY)) > _MIN_MOVERS)
 
 
 def _exposure_change(tracker: Tracker, layout: GridLayout) -> float:

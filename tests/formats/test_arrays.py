@@ -8,6 +8,7 @@ from lfviewer.errors import FileError
 from lfviewer.formats import load
 from lfviewer.pixels import srgb_to_linear, to_float, to_integer
 from tests.formats.helpers import scene
+from tests.synthetic import card_scene
 
 
 def save_mat73(file, arrays):
@@ -52,6 +53,42 @@ def test_numbers_of_any_type_and_plain_stacks(tmp_path, stored):
     views = scene((3, 5))
     np.savez_compressed(tmp_path / "a.npz", data=stored(views), depth=np.ones((3, 5, 99, 99, 3)))
     assert_array_equal(to_integer(load(tmp_path / "a.npz").views), views)
+
+
+@pytest.mark.parametrize("axes", [(0, 2, 1, 3, 4), (2, 0, 3, 1, 4)], ids=["mosaic", "eslf"])
+@pytest.mark.parametrize("grid", [(5, 7), (3, 3), (17, 17)])
+def test_grid_and_picture_axes_may_alternate(tmp_path, axes, grid):
+    np.save(tmp_path / "a.npy", scene(grid).transpose(axes))
+    assert_array_equal(load(tmp_path / "a.npy").views, scene(grid))
+
+
+@pytest.mark.parametrize("axes", [(1, 2, 3, 0), (0, 3, 1, 2)], ids=["h w 3 N", "N 3 h w"])
+@pytest.mark.parametrize("grid", [(1, 3), (2, 2), (1, 7), (5, 5), (9, 9)])
+def test_a_stack_may_have_its_views_last_or_its_colours_first(tmp_path, axes, grid):
+    np.save(tmp_path / "a.npy", scene(grid).reshape(-1, 48, 64, 3).transpose(axes))
+    assert_array_equal(load(tmp_path / "a.npy").views, scene(grid))
+
+
+@pytest.mark.parametrize(
+    "axes", [(2, 3, 0, 1, 4), (2, 3, 4, 0, 1), (0, 1, 4, 2, 3), (4, 0, 1, 2, 3)]
+)
+@pytest.mark.parametrize("grid", [(3, 3), (3, 4)])
+def test_parallax_tells_a_grid_axis_of_three_from_the_colours(tmp_path, axes, grid):
+    np.save(tmp_path / "a.npy", scene(grid).transpose(axes))
+    assert_array_equal(load(tmp_path / "a.npy").views, scene(grid))
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2, 3), (2, 3, 0, 1)])
+@pytest.mark.parametrize("grid", [(3, 3), (5, 3), (3, 5)])
+def test_a_grey_grid_with_an_axis_of_three_is_no_stack(tmp_path, axes, grid):
+    np.save(tmp_path / "a.npy", scene(grid)[..., 0].transpose(axes))
+    assert_array_equal(load(tmp_path / "a.npy").views, scene(grid)[..., [0, 0, 0]])
+
+
+def test_a_row_of_more_views_than_pixels_keeps_the_usual_axes(tmp_path):
+    views = card_scene((1, 60), (40, 48), near=0.1, far=-0.1).views
+    np.save(tmp_path / "a.npy", views)
+    assert_array_equal(load(tmp_path / "a.npy").views, views)
 
 
 def test_grey_arrays(tmp_path):

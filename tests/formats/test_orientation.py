@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from lfviewer.formats import CHOSEN, describe_orientation, load, reoriented
+from lfviewer.formats import CHOSEN, describe_orientation, inside_out, load, reoriented
 from lfviewer.formats.arrangement import arrange
 from lfviewer.formats.orientation import find_orientation, turn_grid
 from lfviewer.formats.read_result import ReadResult
@@ -33,6 +33,7 @@ def test_each_swap_and_mirroring_opens_to_the_same_array(tmp_path, grid, stored_
     lf = load(write_views(tmp_path, turn_grid(views, stored_as), "{r}_{c}.bmp"))
     assert_array_equal(lf.views, views)
     assert "occlusions tell" in lf.origin.orientation_reason
+    assert not lf.origin.undecided
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -64,6 +65,27 @@ def test_views_shifted_along_one_axis_are_not_taken_for_mirrored():
     for col in range(5):
         views[:, col] = np.roll(views[:, col], 2 * (col - 2), axis=2)
     assert found(views).orientation == AS_STORED
+
+
+def test_a_field_with_depth_but_no_occlusion_is_undecided_until_it_is_flipped(tmp_path):
+    views = scene((1, 2), (96, 128))
+    lf = load(write_views(tmp_path, views[:, ::-1]))
+    assert lf.origin.undecided
+    for flipped in (reoriented(lf, inside_out(lf)), load(tmp_path, inside_out(lf))):
+        assert_array_equal(flipped.views, views)
+        assert not flipped.origin.undecided
+
+
+@pytest.mark.parametrize("first", ORIENTATIONS)
+def test_inside_out_reverses_both_axes_of_the_loaded_grid(tmp_path, first):
+    lf = load(write_views(tmp_path, scene((2, 3)), "v_{r}_{c}.bmp"), first)
+    assert_array_equal(reoriented(lf, inside_out(lf)).views, lf.views[::-1, ::-1])
+
+
+def test_a_small_real_field_stored_inside_out_is_turned_or_undecided(real):
+    views = real("lytro/illum_cactus_15x15").views[5:10, 5:10, 20:140, 40:180]
+    orientation, _, undecided = found(views[::-1, ::-1])
+    assert undecided or orientation == Orientation(False, True, True)
 
 
 def test_a_chosen_orientation_overrides_the_pixels(tmp_path):

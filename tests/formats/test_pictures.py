@@ -5,10 +5,12 @@ from numpy.testing import assert_array_equal
 
 from lfviewer.errors import FileError
 from lfviewer.formats import load
+from lfviewer.formats.eslf import find_pitch
 from lfviewer.formats.images import read_image, write_image
 from lfviewer.formats.pfm import read_pfm, write_pfm
 from lfviewer.pixels import srgb_to_linear, to_float, to_integer
 from tests.formats.helpers import interleaved, scene, tiled, write_picture
+from tests.synthetic import card_scene
 
 
 @pytest.mark.parametrize("grid", [(14, 14), (15, 15), (8, 8), (5, 7)])
@@ -58,6 +60,37 @@ def test_a_quilt_starts_at_the_bottom_left(tmp_path):
     views = scene((1, 12))
     quilt = tiled(views.reshape(3, 4, *views.shape[2:])[::-1])
     assert_array_equal(load(write_picture(tmp_path / "a_qs4x3a1.33.png", quilt)).views, views)
+
+
+@pytest.mark.parametrize("tiles", [(3, 4), (4, 4), (6, 2)])
+def test_an_unnamed_quilt_is_known_by_its_parallax(tmp_path, tiles):
+    views = card_scene((1, tiles[0] * tiles[1]), near=0.5, far=-0.5).views
+    quilt = tiled(views.reshape(*tiles, *views.shape[2:])[::-1])
+    lf = load(write_picture(tmp_path / "a.png", quilt))
+    assert_array_equal(lf.views, views)
+    assert lf.origin.format == "quilt"
+
+
+def test_a_real_unnamed_quilt(data):
+    lf = load(data / "cases/quilt_unnamed.png")
+    assert lf.grid == (1, 32)
+    assert_array_equal(lf.views[0, 0], read_image(data / "cases/quilt_unnamed.png")[-256:, :512])
+
+
+@pytest.mark.parametrize(("aspect", "shape"), [("2", (48, 96)), ("0.8", (80, 64))])
+def test_a_quilts_views_get_the_aspect_in_its_name(tmp_path, aspect, shape):
+    views = scene((1, 12))
+    quilt = tiled(views.reshape(3, 4, *views.shape[2:])[::-1])
+    lf = load(write_picture(tmp_path / f"a_qs4x3a{aspect}.png", quilt))
+    assert lf.views.shape == (1, 12, *shape, 3)
+    assert np.abs(cv2.resize(lf.views[0, 0], (64, 48)) - views[0, 0].astype(int)).mean() < 2
+
+
+def test_a_faint_pitch_is_borne_out_by_parallax(tmp_path):
+    views = card_scene((4, 4), (96, 128), near=0.7, far=0.5).views
+    noisy = np.random.default_rng(0).normal(views, 8).clip(0, 255).astype(np.uint8)
+    assert find_pitch(interleaved(noisy)) is None
+    assert_array_equal(load(write_picture(tmp_path / "a.png", interleaved(noisy))).views, noisy)
 
 
 @pytest.mark.parametrize("quality", [20, 95])

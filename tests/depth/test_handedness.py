@@ -1,0 +1,22 @@
+import pytest
+
+from lfviewer.depth.handedness import inside_out_job
+from lfviewer.jobs import finish
+from lfviewer.lightfield import LightField
+from tests.synthetic import card_scene
+
+
+@pytest.mark.parametrize("grid", [(3, 3), (1, 5)])
+def test_the_network_tells_a_field_from_its_reverse(grid, device):
+    views = card_scene(grid, (128, 160), near=2, far=-2).views
+    assert finish(inside_out_job(LightField(views), device)) is False
+    assert finish(inside_out_job(LightField(views[::-1, ::-1]), device)) is True
+
+
+@pytest.mark.parametrize(
+    "lf",
+    [card_scene((3, 3), near=1, far=1), card_scene((1, 1)), card_scene((3, 3), (8, 8))],
+    ids=["flat", "one view", "tiny"],
+)
+def test_what_shows_no_depth_edge_stays_undecided(lf):
+    assert finish(inside_out_job(lf, "cpu")) is None
