@@ -54,7 +54,7 @@ def confirmed_pitch(picture: np.ndarray) -> tuple[int, int] | None:
         return None
     # Any picture splits into "views" that move by one of its pixels per step.
     own = parallax.slopes * parallax.factor + np.diag(1 / np.array(pitch[::-1]))
-    is_own = np.linalg.norm(own, axis=2).min(axis=1) > _OWN_DISPARITY
+    is_own = abs(own[:, (0, 1), (0, 1)]).max(axis=1) > _OWN_DISPARITY
     least, most = np.sort(np.linalg.norm(parallax.slopes, axis=2)).T
     is_parallax = (least > _ALIKE * most) & (parallax.explained > _EXPLAINED)
     return pitch if np.mean(is_own & is_parallax) > _MIN_SHARE else None

@@ -231,8 +231,8 @@ def _aligned(coordinates: np.ndarray, scan: GridLayout) -> np.ndarray:
     places = places[[1]] if scan.grid[0] == 1 else places
     path = np.rint(np.linspace(0, scan.size - 1, count)).astype(int)
     # Rows change least often, and a single row's own axis is the one that does so.
-    slow_first = np.argsort(abs(np.diff(coordinates)).mean(axis=1))[: len(places)]
-    coordinates = coordinates[slow_first]
+    paces = abs(np.diff(coordinates)).mean(axis=1)
+    coordinates = coordinates[np.argsort(np.where(paces > 0, paces, np.inf))[: len(places)]]
     signs = np.sign(((places - places.mean(axis=1)[:, None])[:, path] * coordinates).sum(axis=1))
     first_row = np.diff(coordinates[-1, : scan.grid[1]])
     signs[-1] = np.sign(np.median(first_row)) if len(first_row) > 2 else signs[-1]

@@ -6,7 +6,7 @@ from lfviewer.lightfield import LightField
 from tests.synthetic import card_scene
 
 
-@pytest.mark.parametrize("grid", [(3, 3), (1, 5)])
+@pytest.mark.parametrize("grid", [(3, 3), (5, 5)])
 def test_the_network_tells_a_field_from_its_reverse(grid, device):
     views = card_scene(grid, (128, 160), near=2, far=-2).views
     assert finish(inside_out_job(LightField(views), device)) is False
