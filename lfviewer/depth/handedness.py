@@ -28,7 +28,10 @@ _MIN_SIDE = 24
 _MAX_SHEARS = 10
 _MIN_EDGE = 1.0  # pixels of parallax between its two sides, in the outermost reduced view
 _BLOCK = 12
-_SURE = 3.0  # standard deviations from chance
+
+# Standard deviations from chance. Most fields are stored the right way round.
+_SURELY_RIGHT = 3.5
+_SURELY_REVERSED = 4.5
 
 
 def inside_out_job(lf: LightField, device: torch.device | str | None = None) -> Job[bool | None]:
@@ -46,7 +49,7 @@ def inside_out_job(lf: LightField, device: torch.device | str | None = None) -> 
     blocks = np.maximum(np.array(edges.shape) // _BLOCK, 1).tolist()
     gains = resize((kept.confidence - turned.confidence) * edges, tuple(blocks))
     lead = float(gains.sum() / math.sqrt(np.square(gains).sum() + 1e-6))
-    return lead < 0 if abs(lead) >= _SURE else None
+    return None if -_SURELY_REVERSED < lead < _SURELY_RIGHT else lead < 0
 
 
 def _reversed(lf: LightField) -> LightField:

@@ -32,6 +32,7 @@ _MIN_SIDE_FOR_MOTION = 40  # in smaller views most windows hang over the border
 _PLAIN = 6.0
 _BEYOND_MOVING_THINGS = 4.5
 _BEYOND_NOISE = 3.2
+_BY_CHANCE = 2.5
 
 # Mean shares of the corners' motion that disparity explains.
 _NEARLY_ALL = 0.85
@@ -42,6 +43,7 @@ _IN_PART = 0.4
 # Standard deviations of logarithms.
 _EXPOSURE_CHANGE = 0.12
 _SHARPNESS_CHANGE = 0.09
+_CLEAR_SHARPNESS_CHANGE = 0.075  # where there is no sign of parallax
 _SLIGHT_SHARPNESS_CHANGE = 0.025
 
 # Pixels of the reduced views.
@@ -51,6 +53,7 @@ _MAX_ACROSS = 0.48
 _IN_PLACE = 1.0
 _AT_REST = 0.12
 _FIXED = 0.035  # a change of focus moves corners further
+_UNSEEN = 0.025  # the tracker's own precision
 _PAIR_AT_REST = 0.02  # two views can hardly tell slight parallax from noise
 
 _STEADY = 4  # motion over misfit
@@ -116,6 +119,7 @@ def _motion_fault(
     if doubtful and motion < _IN_PLACE:
         # Moving content changes a region's sharpness too.
         least = _SHARPNESS_CHANGE + motion / min(tracker.reference.detail.shape) * _REGIONS
+        least = _CLEAR_SHARPNESS_CHANGE if parallax.significance < _BY_CHANCE else least
         if _sharpness_change(tracker, layout) > (_SLIGHT_SHARPNESS_CHANGE if at_rest else least):
             return _FOCAL_STACK
     if at_rest:
@@ -142,17 +146,23 @@ def _is_askew(parallax: Parallax) -> bool:
     spans = (parallax.slopes * parallax.deviations[:, None]).reshape(-1, 4)
     upright, swapped = np.hypot(spans[:, 0], spans[:, 3]), np.hypot(spans[:, 1], spans[:, 2])
     across, along = np.sort(np.median([upright, swapped], axis=1))
-    # Corners that only slide along their edges leave nothing unexplained.
-    unexplained = np.median(parallax.amplitudes * np.sqrt(abs(1 - parallax.explained)))
-    slides = unexplained < _MAX_UNEXPLAINED and parallax.explained.mean() > _MOSTLY
+    # Corners on stripes slide along them. A zoom cannot pass for parallax along two axes.
+    is_explained = _unexplained(parallax) < _MAX_UNEXPLAINED or parallax.deviations.all()
+    slides = is_explained and parallax.explained.mean() > _MOSTLY
     return bool(across > max(_MAX_ACROSS, _ACROSS_PER_ALONG * along) and not slides)
+
+
+def _unexplained(parallax: Parallax) -> float:
+    """The typical corner's motion that no disparity accounts for."""
+    return float(np.median(parallax.amplitudes * np.sqrt(abs(1 - parallax.explained))))
 
 
 def _drifts(parallax: Parallax) -> bool:
     """Whether corners move steadily, but no more as parallax would move them than otherwise."""
     steady = np.median(parallax.amplitudes) > max(_STEADY * parallax.misfit, 2 * _AT_REST)
     by_chance = parallax.significance < _BEYOND_NOISE and parallax.explained.mean() < _BEYOND_CHANCE
-    return bool(steady and by_chance)
+    strays = parallax.significance < _PLAIN and _unexplained(parallax) > 2 * _MAX_UNEXPLAINED
+    return bool(steady and (by_chance or strays))
 
 
 def _is_at_rest(parallax: Parallax, views: int) -> bool:
@@ -160,7 +170,8 @@ def _is_at_rest(parallax: Parallax, views: int) -> bool:
     if parallax.significance > _BEYOND_MOVING_THINGS or parallax.explained.mean() > _BEYOND_CHANCE:
         return False
     at_rest = _background(parallax) < (_AT_REST if views > 2 else _PAIR_AT_REST)
-    return at_rest and (parallax.significance < _BEYOND_NOISE or _has_movers(parallax))
+    is_noise = parallax.significance < _BEYOND_NOISE or np.median(parallax.amplitudes) < _UNSEEN
+    return at_rest and bool(is_noise or _has_movers(parallax))
 
 
 def _background(parallax: Parallax) -> float:
