@@ -6,9 +6,8 @@ import cv2
 import numpy as np
 
 from lfviewer.geometry.resampling import resize
-from lfviewer.pixels import to_float, to_grey
+from lfviewer.pixels import to_float
 
-_SIGNATURE_SIDE = 48
 _DARK = 0.6
 _HEADROOM = 2
 
@@ -35,17 +34,14 @@ def normalised_thumbnail(view: np.ndarray, factor: int, blur: float = 0) -> np.n
     return cv2.convertScaleAbs(cv2.sqrt(small, dst=small), alpha=120)
 
 
-def signatures(views: np.ndarray | list[np.ndarray]) -> np.ndarray:
-    """(count, side, side) float32 grey samples of a stack of views: enough to compare them."""
-    side = min(_SIGNATURE_SIDE, *views[0].shape[:2])
-    sampled = (cv2.resize(view, (2 * side, 2 * side)) for view in views)
-    greys = (to_float(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)) for view in sampled)
-    return np.array([cv2.resize(grey, (side, side)) for grey in greys])
-
-
 def sample_lines(picture: np.ndarray, count: int) -> np.ndarray:
     """Grey pixel rows at uneven intervals: even ones could all fall on the rims of lenslets."""
-    lines = to_grey(picture[np.random.default_rng(0).permutation(len(picture))[:count], :, :3])
+    chosen = np.sort(np.random.default_rng(0).permutation(len(picture))[:count])
+    # The rows of a transposed picture are gathered in the order in which they lie in memory.
+    transposed = picture.strides[0] < picture.strides[1]
+    samples = picture.swapaxes(0, 1).take(chosen, axis=1) if transposed else picture[chosen]
+    lines = cv2.cvtColor(to_float(samples), cv2.COLOR_RGB2GRAY)
+    lines = cv2.transpose(lines) if transposed else lines
     # A dark picture must not pass for a flat one, nor its few highlights outweigh the rest.
     return np.minimum(lines / (np.percentile(lines[::8], 99.9) or 1), _HEADROOM)
 
