@@ -25,12 +25,15 @@ __all__ = ["LightField", "save"]
 _IDLE: WeakKeyDictionary[LightField, tuple[object, Pipeline]] = WeakKeyDictionary()
 
 
-def load(path: str | Path, orientation: Orientation | None = None) -> LightField:
+def load(
+    path: str | Path, orientation: Orientation | None = None, *, grid: tuple[int, int] | None = None
+) -> LightField:
     """Open a light field in any format, or the one that a project shows.
 
     `orientation` says how to turn the grid as it is stored. Without it the pixels decide.
+    `grid` is (rows, cols). It overrules detection, and the check that the pictures are views.
     """
-    return finish(_opened(path, orientation, None).detached_job())
+    return finish(_opened(path, orientation, None, grid).detached_job())
 
 
 def render(
@@ -115,11 +118,14 @@ def stylize_job(
 
 
 def _opened(
-    what: str | Path | Project, orientation: Orientation | None, device: Device
+    what: str | Path | Project,
+    orientation: Orientation | None,
+    device: Device,
+    grid: tuple[int, int] | None = None,
 ) -> Pipeline:
     remarks: list[Progress] = []
     pipeline = finish(
-        open_job(what, orientation, device),
+        open_job(what, orientation, device, grid=grid),
         lambda p: remarks.append(p) if isinstance(p, Remark) else None,
     )
     # Where a source is merely gone, its painting is all that can be meant.

@@ -51,6 +51,7 @@ class Origin:
     orientation: Orientation = Orientation()
     orientation_reason: str = ""
     undecided: bool = False
+    given_grid: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

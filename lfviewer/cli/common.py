@@ -41,6 +41,10 @@ class Inputs:
         str | None,
         option("as-stored, or any of swap-axes,reverse-rows,reverse-columns.", "TURNS"),
     ] = None
+    as_grid: Annotated[
+        tuple[int, int] | None,
+        option("Read the pictures as this grid, whatever they look like.", "ROWS COLS"),
+    ] = None
     depth: Annotated[
         Path | None, option("Your own depth map (.pfm, .npy or .png), or ground-truth.", "FILE")
     ] = None
@@ -61,6 +65,7 @@ class Inputs:
         check_output(output, overwrite=force)
 
     def open(self, path: Path, needs_source: bool = False) -> "Pipeline":
+        from lfviewer.formats import inside_out
         from lfviewer.pipeline import SourceError, load_depth_job, open_job
 
         turns = None if self.orientation is None else _parse_orientation(self.orientation)
@@ -69,7 +74,8 @@ class Inputs:
             raise InputError(f"--source is for projects, and {path} is none")
         try:
             needs_source = needs_source or bool(self.source or self.depth or turns)
-            pipeline = run(open_job(what, turns, self.device, needs_source=needs_source))
+            job = open_job(what, turns, self.device, grid=self.as_grid, needs_source=needs_source)
+            pipeline = run(job)
         except SourceError as error:
             ways = ["name its present place with --source"]
             ways += ["accept it with --changed-source"] * error.may_accept
@@ -77,6 +83,10 @@ class Inputs:
                 error.project.paintings
             )
             raise LfviewerError(f"{error}; {', or '.join(ways)}") from error
+        if (origin := pipeline.source.origin) and origin.undecided:
+            flip = _orientation_text(inside_out(pipeline.source))
+            advice = f"If they come out exchanged, add --orientation {flip}"
+            typer.echo(f"lfviewer: {path}: nothing tells near from far. {advice}", err=True)
         return run(load_depth_job(pipeline, self.depth)) if self.depth else pipeline
 
     def read(self, path: Path) -> "Project":
@@ -126,6 +136,11 @@ def run(job: Job[Result], report: Callable[[Progress], object] | None = None) ->
                 bar.set_description_str(progress.stage, refresh=progress.stage != bar.desc)
 
         return finish(job, show)
+
+
+def _orientation_text(orientation: "Orientation") -> str:
+    turns = [name.replace("_", "-") for name, applies in vars(orientation).items() if applies]
+    return ",".join(turns) or "as-stored"
 
 
 def _parse_orientation(text: str) -> "Orientation":

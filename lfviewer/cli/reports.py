@@ -126,6 +126,7 @@ def _facts(pipeline: "Pipeline") -> dict[str, Any]:
             **asdict(origin.orientation),
             "description": describe_orientation(origin.orientation),
             "reason": origin.orientation_reason,
+            "undecided": origin.undecided,
         },
         "disparity": {"far": round(float(far), 3), "near": round(float(near), 3)},
         "calibration": lf.calibration and asdict(lf.calibration),

@@ -88,7 +88,7 @@ def _coarse_to_fine_job(
 
     def fine_job(plan: SweepPlan) -> Job[DepthMap]:
         planes = views.brightness_matched(plan.selection, shape, coarse.disparity)
-        return _map_job(model, planes, views.colour(shape), plan, (far, near))
+        return map_job(model, planes, views.colour(shape), plan, (far, near))
 
     first, *closer = _fine_plans(views, coarse, far, near, device)
     depth = yield from portion(fine_job(first), 0.05, 0.95)
@@ -128,13 +128,14 @@ def _load_epinet(path: Path, modified: int, device: torch.device) -> Epinet | Pu
         return to_device(model, device).eval().requires_grad_(False)
 
 
-def _map_job(
+def map_job(
     model: Epinet,
     planes: Mapping[Step, np.ndarray],
     colour: np.ndarray,
     plan: SweepPlan,
     span: tuple[float, float],
 ) -> Job[DepthMap]:
+    """One sweep of the network, with its doubtful pixels filled in."""
     device = next(model.parameters()).device
 
     def on_device() -> Job[list[np.ndarray]]:
@@ -166,7 +167,7 @@ def _coarse_job(
     flat = np.full(shape, (far + near) / 2, np.float32)
     planes, colour = views.brightness_matched(selection, shape, flat), views.colour(shape)
     plan = make_plan(selection, shape, len(shears), lambda _: shears, device)
-    small = yield from _map_job(model, planes, colour, plan, (far / shrink, near / shrink))
+    small = yield from map_job(model, planes, colour, plan, (far / shrink, near / shrink))
     return DepthMap(small.disparity * np.float32(width / shape[1]), small.confidence)
 
 

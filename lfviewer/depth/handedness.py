@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from lfviewer.depth.epinet import Epinet
-from lfviewer.depth.estimate import _map_job, load_epinet
+from lfviewer.depth.estimate import load_epinet, map_job
 from lfviewer.depth.stacks import ReferenceViews
 from lfviewer.depth.sweep import make_plan
 from lfviewer.devices import pick_device
@@ -78,5 +78,5 @@ def _reduced_job(lf: LightField, far: float, near: float, device: torch.device) 
     model = load_epinet(shipped_weights("epinet"), device)
     assert isinstance(model, Epinet)
     plan = make_plan(selection, shape, len(shears), lambda _: shears, device)
-    job = _map_job(model, planes, views.colour(shape), plan, span)
+    job = map_job(model, planes, views.colour(shape), plan, span)
     return (yield from relay(job, lambda step: [Progress(_STAGE, step.fraction)]))

@@ -43,6 +43,8 @@ class Project:
     """Of the source's files. None takes whatever is at `source`."""
     orientation_chosen: bool = False
     """Whether the user set the orientation, rather than leaving it to be detected."""
+    grid: tuple[int, int] | None = None
+    """The source's rows and columns, where the user has overruled their detection."""
     revision: str | None = field(default=None, compare=False, repr=False)
     """Of the file that this was read from, so that a save can tell if another came between."""
     _mirrored: tuple[Zone, ...] = field(default=(), compare=False, repr=False)
@@ -67,7 +69,8 @@ class Project:
         if (origin := lf.origin) is None:
             raise InputError("a project needs a light field that was read from a file: save it")
         chosen = origin.orientation_reason == formats.CHOSEN
-        project = cls(origin.path.absolute(), origin.orientation, orientation_chosen=chosen)
+        path, grid = origin.path.absolute(), origin.given_grid
+        project = cls(path, origin.orientation, orientation_chosen=chosen, grid=grid)
         return project.with_fingerprint() if fingerprint else project
 
     @property

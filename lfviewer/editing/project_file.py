@@ -217,6 +217,7 @@ def _decode(stored: schema.StoredProject, assets: dict[str, Asset], path: Path) 
         depth,
         fingerprint,
         stored.orientation_chosen,
+        stored.grid,
     )
 
 

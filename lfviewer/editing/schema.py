@@ -129,6 +129,7 @@ class StoredProject(_Stored):
     fingerprint: str | None = None
     orientation: StoredOrientation | None
     orientation_chosen: bool = False
+    grid: tuple[int, int] | None = None
     depth: str | None = None
     layers: list[StoredLayer]
     edits: StoredEdits

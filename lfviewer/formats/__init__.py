@@ -15,13 +15,16 @@ from lfviewer.formats.orientation import (
     inside_out,
     reoriented,
     turn_grid,
+    turn_in_place,
 )
 from lfviewer.formats.read_result import CentreView
 from lfviewer.formats.saving import check_destination, protect_source, save, save_job
 from lfviewer.formats.scene_check import NotALightFieldError
+from lfviewer.formats.single_picture import QUILT_FORMAT
 
 __all__ = [
     "CHOSEN",
+    "QUILT_FORMAT",
     "CentreView",
     "NotALightFieldError",
     "SeveralScenesError",
@@ -43,4 +46,5 @@ __all__ = [
     "scale_to",
     "thumbnail",
     "turn_grid",
+    "turn_in_place",
 ]

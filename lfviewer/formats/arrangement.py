@@ -53,7 +53,8 @@ def arrange(source: str, read: ReadResult, grid: tuple[int, int] | None = None) 
                 _track_all(tracker, usable)
             layout, parallax, fault = _judged(tracker, usable, layouts, read.stated, grid)
         if fault:
-            raise refusal(source, count, fault)
+            rows, cols = layout.grid[:: -1 if read.convention.swap_axes else 1]
+            raise refusal(source, count, fault, (rows, cols))
     if grid and layout.grid != grid:
         raise FileError(source, f"its {count} pictures do not make a grid of {grid[0]}×{grid[1]}")
     indices = layout.indices()

@@ -22,7 +22,7 @@ from lfviewer.formats.limits import check_expansion, check_size
 from lfviewer.formats.naming import ViewSet
 from lfviewer.formats.read_result import CentreView, ReadResult
 from lfviewer.formats.record import FILE_NAME, Record, parse_record
-from lfviewer.formats.scene_check import ALBUM, NotALightFieldError, refusal, shows_several_scenes
+from lfviewer.formats.scene_check import ALBUM, refusal, shows_several_scenes
 from lfviewer.formats.tracks import Tracker
 from lfviewer.jobs import Job, in_threads
 from lfviewer.lightfield import LightField, Orientation
@@ -97,7 +97,7 @@ def _read_stack(
                 break
         else:
             if shows_several_scenes(tracker):
-                raise refusal(str(files[0].parent), len(files), ALBUM)
+                raise refusal(str(files[0].parent), len(files), ALBUM, layouts[0].grid)
     yield from in_threads(_STAGE, read, [i for i in range(len(files)) if i not in first])
     return stack
 
@@ -126,7 +126,7 @@ def _check_headers(files: list[Entry], headers: list[Header], layout: GridLayout
     [(shape, usual)] = Counter(header.shape for header in headers).most_common(1)
     if len(files) - usual > max(1, _MAX_ODD_SIZES * len(files)):
         cause = f"holds no light field: its {len(files)} pictures differ in size, like an album"
-        raise NotALightFieldError(str(files[0].parent), cause, len(files))
+        raise FileError(str(files[0].parent), cause)
     for file, header in zip(files, headers, strict=True):
         if header.shape != shape:
             raise _size_error(file, header.shape, shape)

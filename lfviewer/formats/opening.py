@@ -83,7 +83,7 @@ def load_job(
     elif not read.certainty:
         may_swap = grid is None or grid[0] == grid[1]
         finding = find_orientation(lf, arranged.parallax, read.convention, may_swap)
-    origin = Origin(scene.path, arranged.format, *finding)
+    origin = Origin(scene.path, arranged.format, *finding, grid)
     return replace(turn_in_place(lf, origin.orientation), origin=origin)
 
 

@@ -62,20 +62,17 @@ _ACROSS_PER_ALONG = 0.35
 
 
 class NotALightFieldError(FileError):
-    """The pictures are no light field that opens by itself. `count` is their number, if known."""
+    """The pictures are no light field that opens by itself. `grid` is the likeliest, if any."""
 
-    def __init__(self, path: Path | str, cause: str, count: int | None = None) -> None:
-        super().__init__(path, cause)
-        self.count = count
+    def __init__(self, path: Path | str, finding: str, grid: tuple[int, int] | None = None) -> None:
+        super().__init__(path, f"{finding}. To open it anyway, give --as-grid ROWS COLS or grid=")
+        self.finding, self.grid = finding, grid
 
 
-def refusal(source: str, count: int, finding: str) -> NotALightFieldError:
-    return NotALightFieldError(
-        source,
-        f"holds no light field: its {count} pictures {finding}. "
-        "To open them as one anyway, give their grid with --as-grid ROWS COLS",
-        count,
-    )
+def refusal(
+    source: str, count: int, fault: str, grid: tuple[int, int] | None
+) -> NotALightFieldError:
+    return NotALightFieldError(source, f"holds no light field: its {count} pictures {fault}", grid)
 
 
 def shows_several_scenes(tracker: Tracker) -> bool:

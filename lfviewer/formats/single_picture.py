@@ -31,7 +31,7 @@ from lfviewer.lightfield import LightField
 
 ESLF_FORMAT = "ESLF picture"
 MOSAIC_FORMAT = "mosaic"
-_QUILT_FORMAT = "quilt"
+QUILT_FORMAT = "quilt"
 _QUILT_NAME = re.compile(r"_qs([1-9]\d{0,2})x([1-9]\d{0,2})(?:a(\d?\.\d+|\d(?!\d)))?", re.I)
 _ASPECT_TOLERANCE = 0.01  # names round it to two decimals
 
@@ -92,9 +92,7 @@ def read_single_picture(file: Entry, grid: tuple[int, int] | None = None) -> Rea
     if tiles:
         return _read_mosaic(file, header, picture, tiles)
     raise NotALightFieldError(
-        str(file),
-        "is an ordinary picture: it is no mosaic or ESLF, and no views lie beside it. "
-        "If it does hold a grid of views, give that with --as-grid ROWS COLS",
+        str(file), "is an ordinary picture: it is no mosaic or ESLF, and no views lie beside it"
     )
 
 
@@ -137,13 +135,13 @@ def _read_quilt(
     lf = unpack_views(file, split_mosaic(picture, tiles), full_range=header.is_full_range)
     if name[3] and float(name[3]):
         lf = _with_aspect(file, lf, float(name[3]))
-    return ReadResult(lf, _QUILT_FORMAT, layouts=[_quilt_layout(tiles)])
+    return ReadResult(lf, QUILT_FORMAT, layouts=[_quilt_layout(tiles)])
 
 
 def _quilt_layout(tiles: tuple[int, int]) -> GridLayout:
     """One row of views. A quilt starts at its bottom left tile and runs right, then up."""
     slots = np.arange(math.prod(tiles)).reshape(tiles)[::-1].ravel()
-    return GridLayout((1, len(slots)), slots, _QUILT_FORMAT)
+    return GridLayout((1, len(slots)), slots, QUILT_FORMAT)
 
 
 def _with_aspect(file: Entry, lf: LightField, aspect: float) -> LightField:

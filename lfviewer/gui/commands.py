@@ -95,6 +95,10 @@ class FileCommands(_Group):
         self.open_file = always("Open File…", tip, opening.choose_file, "Ctrl+O", "file")
         tip = "A scene that lfviewer has rendered itself"
         self.open_sample = always("Open the Sample", tip, lambda: opening.open(None))
+        tip = "Open the light field again, with rows and columns of your choice"
+        self.open_as_grid = action(
+            "Reopen as Grid…", tip, opening.choose_grid, when=lambda: work.project().source
+        )
         tip = "Your own map of the centre view, as PFM, npy or 16-bit PNG, in place of the estimate"
         self.load_depth = action("Load Depth Map…", tip, opening.choose_depth)
         self.use_truth = action(

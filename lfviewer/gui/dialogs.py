@@ -4,10 +4,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QFileDialog,
+    QFormLayout,
+    QMessageBox,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
 
 from lfviewer import formats
 from lfviewer.export import Kinds
+from lfviewer.formats.limits import MAX_VIEWS
 from lfviewer.gui.tasks import Tasks
 from lfviewer.gui.widgets.basics import button, label, row
 from lfviewer.gui.widgets.gallery import Gallery
@@ -77,6 +86,29 @@ def _filters(kinds: Kinds) -> dict[str, tuple[str, ...]]:
         f"{name} ({' '.join(f'*{suffix}' for suffix in suffixes) or '*'})": suffixes
         for name, suffixes in kinds.items()
     }
+
+
+class GridChooser(QDialog):
+    def __init__(self, name: str, grid: tuple[int, int], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Open as grid")
+        layout = QFormLayout(self)
+        layout.addRow(label(f"Read “{name}” as this many views, whatever it looks like."))
+        self.counts = [QSpinBox(minimum=1, maximum=MAX_VIEWS, value=count) for count in grid]
+        for words, count in zip(("Rows", "Columns"), self.counts, strict=True):
+            layout.addRow(words, count)
+        cancel = button("Cancel", "Keep what is open", self.reject)
+        self.open_button = button("Open", "Read the pictures in this grid", self.accept)
+        layout.addRow(row(None, cancel, self.open_button))
+        self.open_button.setDefault(True)
+
+
+def choose_grid(parent: QWidget, name: str, suggestion: tuple[int, int]) -> tuple[int, int] | None:
+    chooser = GridChooser(name, suggestion, parent)
+    is_accepted = chooser.exec()
+    rows, cols = (count.value() for count in chooser.counts)
+    chooser.deleteLater()
+    return (rows, cols) if is_accepted else None
 
 
 _COLUMNS, _MOST_ROWS = 4, 3

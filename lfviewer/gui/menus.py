@@ -85,6 +85,7 @@ def _fill_file_menu(
     _fill(menu, [do.open_folder, do.open_file, do.open_sample])
     recent = menu.addMenu("Open Recent")
     state.preferences.recent_files.follow(lambda paths: _list_recent(recent, paths, open_path))
+    menu.addAction(do.open_as_grid)
     _fill(menu, [do.load_depth, do.use_truth, do.use_estimate], [do.save, do.save_as])
     groups = [
         [do.exports[one] for one in part] for _, part in groupby(do.exports, lambda e: e.group)

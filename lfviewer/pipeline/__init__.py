@@ -4,6 +4,7 @@ source → depth → layers → frame → camera → output
 """
 
 from lfviewer.pipeline.inputs import (
+    BEFORE_NETWORK,
     GROUND_TRUTH,
     SourceError,
     load_depth_job,
@@ -13,6 +14,7 @@ from lfviewer.pipeline.inputs import (
 from lfviewer.pipeline.stages import Device, Pipeline
 
 __all__ = [
+    "BEFORE_NETWORK",
     "GROUND_TRUTH",
     "Device",
     "Pipeline",

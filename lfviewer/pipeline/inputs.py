@@ -1,6 +1,8 @@
 """What a pipeline starts from: a light field or a project, and a user's depth map."""
 
+import math
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +15,15 @@ from lfviewer.editing.layers import Asset, Layer
 from lfviewer.editing.project import LOADED, UNDECIDED, Project, is_present
 from lfviewer.errors import FileError, InputError
 from lfviewer.geometry.depth_map import DepthMap
-from lfviewer.geometry.resampling import resize_map
-from lfviewer.jobs import Job, Remark
+from lfviewer.geometry.resampling import resize, resize_map
+from lfviewer.jobs import Job, Progress, Remark, with_cpu_fallback
 from lfviewer.lightfield import LightField, Orientation, Origin
 from lfviewer.pipeline.stages import Device, Pipeline
 
 GROUND_TRUTH = "ground-truth"
+_OTHER_PAINT = "is not the light field that the project's paint is on"
+BEFORE_NETWORK = Progress("Telling near from far", 0.0)
+"""Yielded by `open_job` before it imports torch, which most light fields open without."""
 
 
 class SourceError(FileError):
@@ -35,6 +40,7 @@ def open_job(
     orientation: Orientation | None = None,
     device: Device = None,
     *,
+    grid: tuple[int, int] | None = None,
     needs_source: bool = False,
 ) -> Job[Pipeline]:
     """The pipeline of a light field, a project file or a project.
@@ -43,11 +49,12 @@ def open_job(
     """
     if not isinstance(what, Project):
         if not is_project(what):
-            lf = yield from formats.load_job(what, orientation)
+            lf = yield from _source_job(what, orientation, grid, device)
             return Pipeline(lf, Project.of(lf, fingerprint=needs_source), device)
         from lfviewer.editing.project_file import read_project_job  # pydantic is slow to import
 
         what = yield from read_project_job(what)
+    what = replace(what, grid=grid or what.grid)
     try:
         pipeline = yield from _project_job(what, device)
     except SourceError as error:
@@ -103,6 +110,53 @@ def load_depth_job(pipeline: Pipeline, path: str | Path) -> Job[Pipeline]:
         raise FileError(path, str(error)) from error
 
 
+def _source_job(
+    path: str | Path, orientation: Orientation | None, grid: tuple[int, int] | None, device: Device
+) -> Job[LightField]:
+    """Where no occlusion tells near from far, the depth network may."""
+    lf = yield from formats.load_job(path, orientation, grid)
+    if not (lf.origin and lf.origin.undecided):
+        return lf
+    yield BEFORE_NETWORK
+    from lfviewer.depth.handedness import inside_out_job
+
+    is_inside_out = yield from with_cpu_fallback(partial(inside_out_job, lf), device)
+    if is_inside_out is None:
+        return lf
+    reason = "the depth network tells near from far"
+    origin = replace(lf.origin, orientation_reason=reason, undecided=False)
+    if is_inside_out:
+        origin = replace(origin, orientation=formats.inside_out(lf))
+        lf = formats.turn_in_place(lf, Orientation(reverse_rows=True, reverse_columns=True))
+    return replace(lf, origin=origin)
+
+
+def _own_source_job(project: Project, path: Path, device: Device) -> Job[LightField]:
+    """A saved project opens even where detection has changed since it was made."""
+    job = partial(_source_job, path, project.orientation, device=device)
+    if project.grid or not project.revision:
+        return (yield from job(project.grid))
+    order = -1 if project.orientation and project.orientation.swap_axes else 1
+    painted = _painted_grid(project)
+    stored = painted and (painted[::order][0], painted[::order][1])
+    try:
+        source = yield from job(None)
+    except formats.NotALightFieldError as error:
+        return (yield from job(stored or error.grid))
+    if painted and painted != source.grid and math.prod(painted) == source.valid.size:
+        return (yield from job(stored))
+    return source
+
+
+def _painted_grid(project: Project) -> tuple[int, int] | None:
+    """The source's grid, as a painting of all its views records it."""
+    for paint in (layer.paint for layer in project.paintings):
+        if paint and paint.views and paint.made_with.frame == Edits():
+            rows, cols = paint.views.array.shape[:2]
+            return (rows, cols) if paint.orientation == project.orientation else None
+    return None
+
+
 def _project_job(project: Project, device: Device) -> Job[Pipeline]:
     if project.source is None:
         from lfviewer.scenes import sample_job
@@ -110,10 +164,12 @@ def _project_job(project: Project, device: Device) -> Job[Pipeline]:
         source, fingerprint = (yield from sample_job()), None
     else:
         fingerprint = _own_fingerprint(project, project.source)
-        source = yield from formats.load_job(project.source, project.orientation)
-        if source.origin and project.orientation and not project.orientation_chosen:
-            origin = replace(source.origin, orientation_reason="the project records it")
-            source = replace(source, origin=origin)
+        source = yield from _own_source_job(project, project.source, device)
+        if origin := source.origin:
+            project = replace(project, grid=origin.given_grid)
+            if project.orientation and not project.orientation_chosen:
+                origin = replace(origin, orientation_reason="the project records it")
+                source = replace(source, origin=origin)
     if project.depth and project.depth.array.shape != source.view_shape:
         raise SourceError(project, "has views of another size than the project's depth map")
     pipeline = Pipeline(source, project, device)
@@ -146,8 +202,13 @@ def _checked_painting(pipeline: Pipeline, layer: Layer) -> Pipeline:
     if not (paint and paint.views):
         return pipeline
     framing = pipeline.with_project(pipeline.project.beneath(paint)).framing
-    if paint.views.array.shape[:4] != (*framing.grid, *framing.view_shape):
-        raise SourceError(pipeline.project, "is not the light field that the project's paint is on")
-    checked = paint.with_views(paint.views, paint.finished_mask(framing.grid), framing.valid)
+    views, origin = paint.views, pipeline.loaded.origin
+    if views.array.shape[:4] != (*framing.grid, *framing.view_shape):
+        is_quilt = origin and origin.format == formats.QUILT_FORMAT  # painted without its aspect
+        if not is_quilt or views.array.shape[:2] != framing.grid:
+            raise SourceError(pipeline.project, _OTHER_PAINT)
+        stretched = [[resize(view, framing.view_shape) for view in row] for row in views.array]
+        views = Asset.of(np.array(stretched))
+    checked = paint.with_views(views, paint.finished_mask(framing.grid), framing.valid)
     checked = replace(checked, orientation=paint.orientation or pipeline.project.orientation)
     return pipeline.with_effect(paint, checked)

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from lfviewer.errors import FileError
 from lfviewer.formats import NotALightFieldError, load, save
 from lfviewer.lightfield import LightField, Orientation
 from tests.formats import corpus
@@ -65,7 +66,7 @@ def test_other_sets_are_refused_as_what_they_are_until_a_grid_is_given(tmp_path,
     path = write(tmp_path, pictures := other_set(kind))
     with pytest.raises(NotALightFieldError, match=OTHER_SETS[kind][1]) as refusal:
         load(path)
-    assert refusal.value.count == 9
+    assert np.prod(refusal.value.grid) == 9
     assert "--as-grid ROWS COLS" in refusal.value.cause
     assert_array_equal(load(path, Orientation(), grid=(3, 3)).views, pictures)
 
@@ -94,7 +95,7 @@ def test_a_large_album_is_refused_before_it_is_decoded(tmp_path):
 def test_pictures_of_many_sizes_are_an_album(tmp_path):
     for n in range(9):
         write_picture(tmp_path / f"{n}.bmp", photo()[n % 2 * 20 :])
-    with pytest.raises(NotALightFieldError, match="differ in size, like an album"):
+    with pytest.raises(FileError, match="differ in size, like an album"):
         load(tmp_path)
 
 

@@ -13,8 +13,9 @@ from PySide6.QtWidgets import QMenu
 from lfviewer import save
 from lfviewer.cli import main
 from lfviewer.formats.images import read_image
-from lfviewer.gui.dialogs import SceneChooser
+from lfviewer.gui.dialogs import GridChooser, SceneChooser
 from lfviewer.gui.model.observable import watch
+from tests.formats.helpers import write_views
 from tests.synthetic import card_scene
 
 FIRST_WINDOW = """
@@ -147,3 +148,37 @@ def test_a_field_opens_focused_on_its_middle_as_the_command_does(user, folder, t
     assert user.state.work.camera().focus == pytest.approx(1, abs=0.05)
     assert np.array_equal(user.state.canvas.picture().pixels, read_image(tmp_path / "a.png"))
     assert user.state.work.status().undo_label is None
+
+
+def test_refused_pictures_open_in_a_grid_of_the_users_choice(newcomer, tmp_path, monkeypatch):
+    photos = np.array([[card_scene((1, 1), (96, 128), seed=n).views[0, 0] for n in range(6)]])
+
+    def choose(*grid):
+        def fill_in(chooser):
+            for count, value in zip(chooser.counts, grid, strict=True):
+                count.setValue(value)
+            return True
+
+        monkeypatch.setattr(GridChooser, "exec", fill_in)
+
+    newcomer.open(write_views(tmp_path / "album", photos, "IMG_{n}.png"))
+    notice = newcomer.state.notice()
+    assert notice.text.endswith("like an album")
+    choose(2, 3)
+    notice.remedy[1]()
+    newcomer.settle()
+    assert np.array_equal(newcomer.state.work.source().views, photos.reshape(2, 3, 96, 128, 3))
+    choose(3, 2)
+    newcomer.menu("Reopen as Grid…")
+    newcomer.settle()
+    assert newcomer.state.work.source().grid == newcomer.state.work.project().grid == (3, 2)
+
+
+def test_the_flip_is_offered_where_near_and_far_are_a_guess(newcomer, tmp_path, monkeypatch):
+    monkeypatch.setattr("lfviewer.depth.handedness._MIN_SIDE", 1000)
+    views = card_scene((1, 2), (96, 128)).views
+    newcomer.open(write_views(tmp_path / "pair", views[:, ::-1]))
+    assert "near from far" in newcomer.message
+    newcomer.state.notice().remedy[1]()
+    newcomer.settle()
+    assert np.array_equal(newcomer.state.work.source().views, views)

@@ -25,9 +25,16 @@ from lfviewer.gui.model.observable import watch
 from lfviewer.gui.model.state import State, remember
 from lfviewer.gui.model.work import Notice, failure_notice
 from lfviewer.gui.tasks import Task, Tasks
-from lfviewer.jobs import Job, Progress
+from lfviewer.jobs import Job, Progress, relay
 from lfviewer.lightfield import Orientation
-from lfviewer.pipeline import Pipeline, SourceError, load_depth_job, open_job, painting_alone
+from lfviewer.pipeline import (
+    BEFORE_NETWORK,
+    Pipeline,
+    SourceError,
+    load_depth_job,
+    open_job,
+    painting_alone,
+)
 
 if TYPE_CHECKING:
     from lfviewer.editing.recovery import Recovery
@@ -83,6 +90,19 @@ class Opening(QObject):
     def reorient(self, orientation: Orientation) -> None:
         self._work.change(self._work.project().reoriented(orientation), "Orientation")
 
+    def exchange_near_and_far(self) -> None:
+        self.reorient(formats.inside_out(self._work.source()))
+        self._state.notice.set(None)
+
+    def choose_grid(self) -> None:
+        """Open the source afresh, since no edit or painting fits another grid."""
+        if source := self._work.project().source:
+            self._open_as_grid(source, self._work.source().grid)
+
+    def _open_as_grid(self, path: Path, suggestion: tuple[int, int] | None) -> None:
+        if grid := dialogs.choose_grid(self._window, path.name, suggestion or (1, 1)):
+            self._documents.when_safe(lambda: self._start(partial(_open_job, path, None, grid)))
+
     def offer_recovery(self) -> None:
         """Look for the unsaved work of a window that never closed."""
         self._tasks.call(_find_recoveries, self._offer)
@@ -112,6 +132,10 @@ class Opening(QObject):
         gc.collect()  # the collector counts objects, not bytes, and a few may hold the last scene
         if path := opened.path or opened.pipeline.project.source:
             remember(self._state.preferences.recent_files, path.absolute())
+        if (origin := opened.pipeline.source.origin) and origin.undecided:
+            text = "Nothing in this light field tells near from far. Check its depth map."
+            remedy = "Exchange Near and Far", self.exchange_near_and_far
+            self._state.notice.set(Notice(text, remedy=remedy))
 
     def _measure_range(self) -> None:
         """Another orientation or depth map gives the scene another range."""
@@ -134,6 +158,9 @@ class Opening(QObject):
             chooser.open()
         elif isinstance(error, SourceError):
             self._locate(error, lambda mended: self._start(partial(job, mended=mended)))
+        elif isinstance(error, formats.NotALightFieldError):
+            remedy = "Open as Grid…", partial(self._open_as_grid, error.path, error.grid)
+            self._state.notice.set(Notice(f"{error.path}: {error.finding}", True, remedy=remedy))
         else:
             self._state.notice.set(failure_notice("Opening", error))
 
@@ -186,19 +213,28 @@ class Opening(QObject):
 
 
 def _open_job(
-    path: Path | None, recovery: "Recovery | None", mended: Project | None = None
+    path: Path | None,
+    recovery: "Recovery | None",
+    grid: tuple[int, int] | None = None,
+    mended: Project | None = None,
 ) -> Job[Opened]:
     """`mended` is the project again, once the user has said where its source is."""
     is_new = not (recovery or (path and is_project(path)))
     if not is_new:
         lazy_modules.load_kernels()
     what = mended or ((yield from recovery.read_job()) if recovery else path or Project(None))
-    pipeline = yield from open_job(what, needs_source=True)
+    pipeline = yield from relay(open_job(what, grid=grid, needs_source=True), _with_networks)
     lazy_modules.load_kernels()
     far, near = _slider_range(pipeline)
     if is_new:
         pipeline = pipeline.changed(camera=Camera(focus=round((far + near) / 2, 2)))
     return Opened(pipeline, (far, near), None if is_new else path, not mended, recovery)
+
+
+def _with_networks(progress: Progress) -> list[Progress]:
+    if progress is BEFORE_NETWORK:
+        lazy_modules.load_networks()
+    return [progress]
 
 
 def _slider_range(pipeline: Pipeline) -> tuple[float, float]:

@@ -139,7 +139,9 @@ class ViewsPanel(Form):
         self.summary = self.note()
         self.orientation = label(role="muted", wrap=True)
         self.turns = {name: self._turn_button(name) for name in _TURNS}
-        self._orientation_row = self.add(row(self.orientation, *self.turns.values(), spacing=2))
+        regrid = icon_button("st-array", "Reopen with other rows and columns", opening.choose_grid)
+        buttons = *self.turns.values(), regrid
+        self._orientation_row = self.add(row(self.orientation, *buttons, spacing=2))
         self._orientation_row.hide()
         watch(self._describe, state.work.shown, state.work.source)
 
