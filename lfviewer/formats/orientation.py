@@ -31,6 +31,7 @@ _ALONG = {False: [0, 3], True: [2, 1]}
 _SURE = 2.0
 _LIKELY = 1.0
 
+_MIN_SIGNIFICANCE = 3.0  # of the parallax, for it to swap or mirror an axis
 _WORKING_PIXELS = 100_000
 _MIN_MOTION = 0.05  # a corner's standard deviation along an axis, in the tracker's pixels
 
@@ -178,6 +179,8 @@ def _agreeing_axes(
     if found is None:
         return None
     right, down = motion[:, _ALONG[found[0]]].T
+    if any(found) and parallax.significance < _MIN_SIGNIFICANCE:
+        return None
     return *found, -parallax.factor * (down if down.any() else right)
 
 

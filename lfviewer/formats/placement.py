@@ -112,10 +112,12 @@ def has_misplaced(positions: Positions, layout: GridLayout) -> bool:
 
 
 def is_out_of_order(positions: Positions, layout: GridLayout) -> bool:
-    """Whether the cameras plainly spread over a plane, but not as `layout` has them."""
-    return (
-        bool(positions.errors.max() < _MAX_ERROR) and _fit(positions, layout).miss > _OUT_OF_ORDER
-    )
+    """Whether the cameras plainly lie elsewhere than `layout` has them.
+
+    A grid that the pictures do not fill is a mere guess, and gets no benefit of the doubt.
+    """
+    is_plain = positions.errors.max() < _MAX_ERROR or layout.slots.max() < layout.size - 1
+    return bool(is_plain) and _fit(positions, layout).miss > _OUT_OF_ORDER
 
 
 def with_slips(
