@@ -3,12 +3,14 @@ import pytest
 from lfviewer.depth.handedness import inside_out_job
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
+from lfviewer.scenes import random_light_field
 from tests.synthetic import card_scene
 
 
-@pytest.mark.parametrize("grid", [(3, 3), (5, 5)])
+@pytest.mark.parametrize("grid", [(3, 3), (1, 5)])
 def test_the_network_tells_a_field_from_its_reverse(grid, device):
-    views = card_scene(grid, (128, 160), near=2, far=-2).views
+    near = 4 / (max(grid) - 1)
+    views = random_light_field(5, grid, (128, 160), (-near, near)).views
     assert finish(inside_out_job(LightField(views), device)) is False
     assert finish(inside_out_job(LightField(views[::-1, ::-1]), device)) is True
 
