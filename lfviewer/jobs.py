@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 Item = TypeVar("Item")
 
 _ITEMS_PER_THREAD = 8  # each thread holds a spare view, which must stay a small share of them all
-_AHEAD_PER_THREAD = 3
+_AHEAD_PER_THREAD = 6
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,13 @@
 """Edits applied to a light field, a picture or a depth map, with no project at hand."""
 
-import cv2
 import numpy as np
 
+from lfviewer.editing.compositing import Compositor, rounded
 from lfviewer.editing.edits import Edits
+from lfviewer.editing.framing import Framing
+from lfviewer.editing.project import Project
+from lfviewer.formats import fit_disparity
+from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.warping import Offset
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
@@ -17,7 +21,10 @@ def apply_edits(
     """The edited light field. `disparity` is the source's, estimated if the edits need it."""
     if edits == Edits():
         return source
-    edited = finish(Pipeline.of(source, disparity).changed(edits=edits).light_field_job())
+    pipeline = Pipeline.of(source).changed(edits=edits)
+    if disparity is not None and pipeline.views_need_depth:
+        pipeline = Pipeline.of(source, disparity).changed(edits=edits)
+    edited = finish(pipeline.light_field_job())
     return edited.with_views(source.views.copy()) if edited.views is source.views else edited
 
 
@@ -33,10 +40,11 @@ def edit_picture(
     `picture` may be of reduced size, and keeps its type. Evening out does not show here, and
     zones only once the source's `disparity` is given.
     """
-    if is_float := picture.dtype.kind == "f":
-        picture = cv2.multiply(picture, (65535,) * 3, dtype=cv2.CV_16U)
-    compositor = Pipeline.of(source, disparity).changed(edits=edits).compositor
-    edited = compositor.picture(picture, (viewpoint[0], viewpoint[1]))
+    is_float = picture.dtype.kind == "f"
+    depth = None if disparity is None else DepthMap(fit_disparity(disparity, source))
+    compositor = Compositor(Framing(source, edits), Project(None, edits=edits), depth)
+    pixels = rounded(picture, np.uint16) if is_float else picture
+    edited = compositor.picture(pixels, (viewpoint[0], viewpoint[1]))
     return to_float(edited) if is_float else edited
 
 

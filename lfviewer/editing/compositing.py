@@ -10,6 +10,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.typing import DTypeLike
 
 from lfviewer import formats
 from lfviewer.editing.edits import Tone
@@ -17,7 +18,7 @@ from lfviewer.editing.framing import Framing
 from lfviewer.editing.layers import Layer, Paint
 from lfviewer.editing.match_histograms import HistogramMatcher
 from lfviewer.editing.project import Project
-from lfviewer.editing.tone import apply_tone, highlight_ceiling
+from lfviewer.editing.tone import apply_tone, blend_tone, highlight_ceiling
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.resampling import rescale, resize_map, warp_affine
 from lfviewer.geometry.warping import Offset, positions, sample
@@ -28,8 +29,6 @@ from lfviewer.pixels import LUMA
 
 Patch = tuple[np.ndarray, np.ndarray | None]
 """Paint in the output's frame, and the share of each pixel that it covers, unless that is all."""
-
-_CV_DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
 
 
 class Compositor:
@@ -118,9 +117,12 @@ class Compositor:
             later = layers[above:]
             return highlight_ceiling((n.effect, w) for n, w in later if isinstance(n.effect, Tone))
 
-        picture = apply_tone(photograph, edits.tone, ceiling(0), as_float=True)
+        picture = np.ascontiguousarray(apply_tone(photograph, edits.tone, ceiling(0), True))
         for above, (layer, weights) in enumerate(layers, 1):
             match layer.effect:
+                case Tone() as tone if not layer.keep_colours:
+                    blend_tone(picture, tone, ceiling(above), weights)  # one pass, not two
+                    continue
                 case Tone() as tone:
                     effect = apply_tone(picture, tone, ceiling(above))
                 case Paint() as paint:
@@ -130,8 +132,7 @@ class Compositor:
                     effect = apply_tone(patch[0], later_tone, ceiling(above), as_float=True)
                     weights = weights if patch[1] is None else weights * patch[1]
             _blend(picture, effect, weights, layer.keep_colours)
-        white = np.iinfo(photograph.dtype).max
-        return cv2.multiply(picture, (white,) * 3, dtype=_CV_DEPTHS[photograph.dtype])
+        return rounded(picture, photograph.dtype)
 
 
 class _Placement:
@@ -201,6 +202,12 @@ class _Placement:
         if is_inside(np.array([[0], [last[0]]]), np.array([0, last[1]])).all():
             return None
         return is_inside(*np.indices(self._now.view_shape, np.float32, sparse=True))
+
+
+def rounded(picture: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """`pixels.to_integer` for one finite picture, in a single pass."""
+    white, depth = (255, cv2.CV_8U) if dtype == np.uint8 else (65535, cv2.CV_16U)
+    return cv2.addWeighted(picture, white, picture, 0, 0, dtype=depth)
 
 
 def _to_stored(lf: LightField) -> np.ndarray:

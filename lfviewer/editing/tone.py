@@ -10,7 +10,7 @@ import numpy as np
 
 from lfviewer.editing.edits import NEUTRAL, Tone
 from lfviewer.kernels import kernel
-from lfviewer.pixels import LUMA, linear_to_srgb, srgb_to_linear
+from lfviewer.pixels import LUMA, linear_to_srgb, srgb_to_linear, to_float
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])  # of linear sRGB
 # Floats are read from a table of so many steps to white, and of so many whites.
@@ -24,16 +24,19 @@ def apply_tone(
 
     Each pixel of a float result clips at its `ceiling`, by default at white.
     """
-    is_float = picture.dtype.kind == "f"
-    if tone == NEUTRAL and (is_float or not as_float):
-        return picture
-    steps = _STEPS if is_float else np.iinfo(picture.dtype).max
-    curves = _curves(tone, steps, _WHITES if is_float else 1)
+    if tone == NEUTRAL:
+        return to_float(picture) if as_float else picture
     result = np.empty(picture.shape, np.float32 if as_float else picture.dtype)
-    white = np.float32(0 if result.dtype.kind == "f" else steps)
-    colour = np.float32(1 + tone.saturation)
-    _tone(np.ascontiguousarray(picture), curves, colour, ceiling, white, result)
+    white = None if result.dtype.kind == "f" else np.float32(np.iinfo(result.dtype).max)
+    _tone(np.ascontiguousarray(picture), *_settings(tone, picture), ceiling, None, white, result)
     return result
+
+
+def blend_tone(
+    picture: np.ndarray, tone: Tone, ceiling: np.ndarray | None, weights: np.ndarray
+) -> None:
+    """`apply_tone` under a map of `weights`, in place on a contiguous float32 picture."""
+    _tone(picture, *_settings(tone, picture), ceiling, weights, None, picture)
 
 
 def highlight_ceiling(tones: Iterable[tuple[Tone, np.ndarray]]) -> np.ndarray | None:
@@ -42,6 +45,11 @@ def highlight_ceiling(tones: Iterable[tuple[Tone, np.ndarray]]) -> np.ndarray | 
     lifts = [1 + (factor - 1) * weights for factor, weights in factors if factor > 1]
     # Above its toe the sRGB curve is a power, so a gain in light is a gain about its offset.
     return 1.055 * reduce(np.multiply, lifts) - 0.055 if lifts else None
+
+
+def _settings(tone: Tone, picture: np.ndarray) -> tuple[np.ndarray, np.float32]:
+    table = (_STEPS, _WHITES) if picture.dtype.kind == "f" else (np.iinfo(picture.dtype).max, 1)
+    return _curves(tone, *table), np.float32(1 + tone.saturation)
 
 
 @lru_cache(maxsize=16)
@@ -68,21 +76,32 @@ def _linear_levels(steps: int, whites: int) -> np.ndarray:
 
 
 @kernel
-def _read(curve: np.ndarray, value: np.float32 | np.integer, top: np.float32) -> np.float32:
-    if isinstance(value, np.float32):
-        # Past the table's end the curve is a straight line, as sRGB's is under a gain.
-        place = max(value, np.float32(0)) * np.float32(_STEPS)
-        below = np.uint32(min(place, np.float32(len(curve) - 2)))
-        low, high = curve[below], curve[below + np.uint32(1)]
-        level = low + (place - np.float32(below)) * (high - low)
-    else:
-        level = curve[value]
-    return _clipped(level, top)
+def _clipped(level: np.float32, top: np.float32) -> np.float32:
+    return min(max(level, np.float32(0)), top)
 
 
 @kernel
-def _clipped(level: np.float32, top: np.float32) -> np.float32:
-    return min(max(level, np.float32(0)), top)
+def _interpolated(curve: np.ndarray, below: np.uint32, value: np.float32) -> np.float32:
+    # Past the table's end the curve is a straight line, as sRGB's is under a gain.
+    low, high = curve[below], curve[below + np.uint32(1)]
+    return low + (value * np.float32(_STEPS) - np.float32(below)) * (high - low)
+
+
+@kernel
+def _look_up(row: np.ndarray, curves: np.ndarray, below: np.ndarray, planes: np.ndarray) -> None:
+    """A flat row of pixels through the curves. Done apart, the rest of the sums vectorise."""
+    if isinstance(row[0], np.float32):
+        last = np.float32(curves.shape[1] - 2)
+        for n in range(len(row)):
+            below[n] = np.int32(_clipped(row[n] * np.float32(_STEPS), last))
+    for channel in range(3):
+        curve, plane = curves[channel], planes[channel]
+        for x in range(len(plane)):
+            at = np.uint64(3 * x + channel)
+            if isinstance(row[0], np.float32):
+                plane[x] = _interpolated(curve, below[at], row[at])
+            else:
+                plane[x] = curve[row[at]]
 
 
 @kernel
@@ -91,24 +110,31 @@ def _tone(
     curves: np.ndarray,
     colour: np.float32,
     ceiling: np.ndarray | None,
-    white: np.float32,
+    weights: np.ndarray | None,
+    white: np.float32 | None,
     result: np.ndarray,
 ) -> None:
-    reds, greens, blues = curves[0], curves[1], curves[2]
-    grey = (np.float32(1) - colour) * LUMA
-    line = np.empty(picture.shape[1:], np.float32)
-    for y in range(len(picture)):
-        for x in range(len(line)):
+    height, width, _ = picture.shape
+    planes, below = np.empty((3, width), np.float32), np.empty(3 * width, np.uint32)
+    reds, greens, blues = planes[0], planes[1], planes[2]
+    of_red, of_green, of_blue = (np.float32(1) - colour) * LUMA
+    for y in range(height):
+        _look_up(picture[y].reshape(-1), curves, below, planes)
+        row = result[y].reshape(-1)
+        for x in range(width):
             top = np.float32(1) if ceiling is None else ceiling[y, x]
-            red = _read(reds, picture[y, x, 0], top)
-            green = _read(greens, picture[y, x, 1], top)
-            blue = _read(blues, picture[y, x, 2], top)
-            luma = grey[0] * red + grey[1] * green + grey[2] * blue
-            line[x, 0] = _clipped(colour * red + luma, top)
-            line[x, 1] = _clipped(colour * green + luma, top)
-            line[x, 2] = _clipped(colour * blue + luma, top)
-        levels, row = line.reshape(-1), result[y].reshape(-1)
-        for x in range(len(row) if white else 0):
-            row[x] = np.int32(levels[x] * white + np.float32(0.5))
-        for x in range(0 if white else len(row)):
-            row[x] = levels[x]
+            r, g, b = _clipped(reds[x], top), _clipped(greens[x], top), _clipped(blues[x], top)
+            grey = of_red * r + of_green * g + of_blue * b
+            r = _clipped(colour * r + grey, top)
+            g = _clipped(colour * g + grey, top)
+            b = _clipped(colour * b + grey, top)
+            if weights is not None:
+                row[3 * x] += weights[y, x] * (r - row[3 * x])
+                row[3 * x + 1] += weights[y, x] * (g - row[3 * x + 1])
+                row[3 * x + 2] += weights[y, x] * (b - row[3 * x + 2])
+            elif white is None:
+                row[3 * x], row[3 * x + 1], row[3 * x + 2] = r, g, b
+            else:
+                row[3 * x] = np.int32(r * white + np.float32(0.5))
+                row[3 * x + 1] = np.int32(g * white + np.float32(0.5))
+                row[3 * x + 2] = np.int32(b * white + np.float32(0.5))

@@ -98,6 +98,8 @@ def fit_disparity(
         raise InputError(f"{misfit}: it must be a (height, width) array of numbers")
     misfit = misfit.replace(f"shape {values.shape}", f"{values.shape[1]}×{values.shape[0]}")
     values = _with_holes(values, has_scale)
+    if values.shape == lf.view_shape and not (from_file or np.isnan(values).any()):
+        return values
     if np.isnan(values).all():
         raise InputError(f"{misfit}: all its pixels are holes")
     readings = _readings(values, lf.view_shape, has_scale)
