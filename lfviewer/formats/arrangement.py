@@ -101,6 +101,7 @@ def _track_all(tracker: Tracker, usable: np.ndarray) -> None:
     if len(tracker.related) < usable.sum():
         tracker.track(np.flatnonzero(usable).tolist())
         tracker.bridge()
+    tracker.add_enlarged()
 
 
 def _placed(

@@ -1,6 +1,6 @@
 """Corners of one picture, tracked into others by pyramidal Lucas-Kanade on reduced copies."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -93,7 +93,7 @@ class Tracker:
 
     def __init__(
         self,
-        pictures: Sequence[np.ndarray] | np.ndarray,
+        pictures: Mapping[int, np.ndarray] | np.ndarray,
         reference: int,
         max_pixels: int = _WORKING_PIXELS,
     ) -> None:
@@ -105,10 +105,35 @@ class Tracker:
         self._corners = _Corners(self.reference)
         self._structure = _structure_tensors(self.reference, self._corners.points)
         self._motion = {reference: np.zeros_like(self._corners.points)}
+        self._enlarged: Tracks | None = None
 
     @property
     def tracks(self) -> Tracks:
         """Those of the pictures in which enough corners were found again."""
+        own, finer = self._own_tracks(), self._enlarged
+        if finer is None:
+            return own
+        views = list(dict.fromkeys([*own.views.tolist(), *finer.views.tolist()]))
+        motion = np.full((len(views), len(own.points) + len(finer.points), 2), np.nan)
+        motion[: len(own.views), : len(own.points)] = own.motion
+        motion[[views.index(view) for view in finer.views], len(own.points) :] = finer.motion / 2
+        points = np.concatenate([own.points, (finer.points - 0.5) / 2])
+        structure = np.concatenate([own.structure, finer.structure])
+        return Tracks(np.array(views, int), points, motion, structure, self.factor)
+
+    def add_enlarged(self) -> None:
+        """In small pictures a window spans several depths, so track them at twice the size too."""
+        if self._enlarged is None and min(self.reference.detail.shape) <= _TINY:
+            pictures = {
+                view: cv2.resize(one.grey * 257, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+                for view, one in self.reduced.items()
+            }
+            finer = Tracker(pictures, self.origin, 4 * self.reference.grey.size)
+            finer.track(pictures)
+            finer.bridge()
+            self._enlarged = finer.tracks
+
+    def _own_tracks(self) -> Tracks:
         views = [view for view, motion in self._motion.items() if _is_tracked(motion)]
         motion = np.array([self._motion[view] for view in views], np.float64)
         points = self._corners.points
@@ -127,7 +152,7 @@ class Tracker:
 
         A repeating texture may match a whole period off in a far view.
         """
-        tracks = self.tracks
+        tracks = self._own_tracks()
         near = abs(steps[tracks.views]).max(axis=1) <= 1
         if near.sum() < 2:
             return
