@@ -23,6 +23,7 @@ _SLIP_EVIDENCE = 6.0
 
 # View steps.
 _BEYOND_DOUBT = 0.15
+_SAME_PLACE = 0.25
 _MISPLACED = 0.35
 _WELL_PLACED = 0.3
 _DISTORTION = 0.07  # for each view across the grid
@@ -149,6 +150,10 @@ def with_slips(
         fit = _fit(positions, placed)
         limit = well_placed if scan.grid[0] > 1 else min(_IN_A_ROW * scan.size, _WELL_PLACED)
         close = fit.miss < limit and fit.misses.max() < 3 * limit
+        if scan.grid[0] == 1:  # an uneven row is no reason to drop a view
+            steps = abs(np.diff(positions.coordinates[:, order])).max(axis=0)
+            repeats = steps[np.diff(slots[positions.views[order]]) == 0]
+            close &= bool((repeats < _SAME_PLACE * np.median(steps)).all())
         if close and slips <= most and (score := fit.score + _SLIP_EVIDENCE * slips) < least:
             best, least = _with_untracked(placed, scan).without_repeats(), score
     return best

@@ -29,6 +29,7 @@ _MIN_SIDE = 24
 _MIN_SIDE_FOR_MOTION = 40  # in smaller views most windows hang over the border
 
 # Standard errors of `Parallax.significance`.
+_BEYOND_STRIPES = 9.0  # along which corners slide askew
 _PLAIN = 6.0
 _BEYOND_MOVING_THINGS = 4.5
 _BEYOND_NOISE = 3.2
@@ -42,6 +43,7 @@ _IN_PART = 0.4
 
 # Standard deviations of logarithms.
 _EXPOSURE_CHANGE = 0.12
+_WIDE_BRACKET = 0.24
 _SHARPNESS_CHANGE = 0.09
 _CLEAR_SHARPNESS_CHANGE = 0.075  # where there is no sign of parallax
 _SLIGHT_SHARPNESS_CHANGE = 0.025
@@ -92,6 +94,9 @@ def find_fault(
         return ALBUM
     if parallax is None:
         return None
+    # A bracket's bright and dark ends leave little to track.
+    if parallax.significance < _BY_CHANCE and _exposure_change(tracker, layout) > _WIDE_BRACKET:
+        return _BRACKET
     if _can_be_judged(tracker, parallax) and (
         fault := _motion_fault(tracker, parallax, layout, stated)
     ):
@@ -124,6 +129,8 @@ def _motion_fault(
     uneven_steps = _MISFIT_PER_STEP * _step(parallax) if explained > _NEARLY_ALL else 0
     if parallax.misfit > max(_MAX_MISFIT, uneven_steps):
         return _SHAKY
+    if parallax.deviations.all() and parallax.significance > _BEYOND_STRIPES:
+        return None
     return _ASKEW if _is_askew(parallax) or (not stated and _drifts(parallax)) else None
 
 

@@ -85,7 +85,7 @@ def read_single_picture(file: Entry, grid: tuple[int, int] | None = None) -> Rea
     # The seams between small tiles are periodic too, and an ESLF of a tiled wall repeats.
     is_blocky = _is_blocky(file)
     pitch = None if tiles else find_pitch(picture, is_blocky)
-    if not is_blocky and (pitch is None or may_be_blocks(pitch)):
+    if not is_blocky and (pitch is None or may_be_blocks(pitch) or pitch[0] != pitch[1]):
         pitch = confirmed_pitch(picture) or pitch
     if pitch:
         return _read_eslf(file, header, picture, pitch)

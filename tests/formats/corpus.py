@@ -211,9 +211,13 @@ def refusal(path):
     return ""
 
 
+def read_photos(folder):
+    files = sorted(Path(folder).iterdir())
+    return [srgb_to_linear(read_image(file) / np.float32(255)) for file in files]
+
+
 def main(folder, first, count, photo_folder=None):
-    files = sorted(Path(photo_folder).iterdir()) if photo_folder else []
-    photos = [srgb_to_linear(read_image(file) / np.float32(255)) for file in files]
+    photos = read_photos(photo_folder) if photo_folder else []
     wrong = Counter()
     for seed in range(int(first), int(first) + int(count)):
         stored = Path(folder, f"{seed}.npz")

@@ -162,3 +162,22 @@ def test_generated_other_sets_are_refused(tmp_path, seed):
     path, _ = corpus.write_other_set(tmp_path / "a", seed, (), [(64, 80)])
     with pytest.raises(NotALightFieldError):
         load(path)
+
+
+@pytest.fixture(scope="module")
+def photos(data):
+    return corpus.read_photos(data / "textures")
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [200141, 300159, 400330, 400163, 400369],
+    ids=["tiny views", "named stripes", "numbered stripes", "oblong pitch", "uneven row"],
+)
+def test_hard_generated_light_fields_open(tmp_path, photos, seed):
+    path, _, views, valid = corpus.write_light_field(tmp_path / "a", seed, photos)
+    assert corpus.misjudged_light_field(path, views, valid) == ""
+
+
+def test_a_bracket_with_little_to_track_is_refused(tmp_path, photos):
+    assert "bracket" in corpus.refusal(corpus.write_other_set(tmp_path / "a", 300059, photos)[0])
