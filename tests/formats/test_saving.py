@@ -180,6 +180,7 @@ def test_convert_and_info(tmp_path, capsys):
     assert_array_equal(load(out).views, views)
     assert main(["convert", source, "-o", out]) == 1
     assert main(["convert", source, "-o", out, "--force", "--orientation", "swap-axes"]) == 0
+    capsys.readouterr()
     assert main(["info", out, "--json"]) == 0
     facts = json.loads(capsys.readouterr().out)
     assert [facts[key] for key in ("rows", "cols", "width", "height")] == [5, 3, 64, 48]
