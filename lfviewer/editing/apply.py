@@ -24,6 +24,8 @@ def apply_edits(
     pipeline = Pipeline.of(source).changed(edits=edits)
     if disparity is not None and pipeline.views_need_depth:
         pipeline = Pipeline.of(source, disparity).changed(edits=edits)
+    elif disparity is not None and np.shape(disparity) != source.view_shape:
+        fit_disparity(disparity, source)  # only checked: adopting it would slow the quick edits
     edited = finish(pipeline.light_field_job())
     return edited.with_views(source.views.copy()) if edited.views is source.views else edited
 

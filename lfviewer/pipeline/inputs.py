@@ -21,7 +21,6 @@ from lfviewer.lightfield import LightField, Orientation, Origin
 from lfviewer.pipeline.stages import Device, Pipeline
 
 GROUND_TRUTH = "ground-truth"
-_OTHER_PAINT = "is not the light field that the project's paint is on"
 BEFORE_NETWORK = Progress("Telling near from far", 0.0)
 """Yielded by `open_job` before it imports torch, which most light fields open without."""
 
@@ -136,13 +135,15 @@ def _own_source_job(project: Project, path: Path, device: Device) -> Job[LightFi
     job = partial(_source_job, path, project.orientation, device=device)
     if project.grid or not project.revision:
         return (yield from job(project.grid))
-    order = -1 if project.orientation and project.orientation.swap_axes else 1
-    painted = _painted_grid(project)
-    stored = painted and (painted[::order][0], painted[::order][1])
+    stored = painted = _painted_grid(project)
+    if painted and project.orientation and project.orientation.swap_axes:
+        stored = painted[1], painted[0]
     try:
         source = yield from job(None)
     except formats.NotALightFieldError as error:
-        return (yield from job(stored or error.grid))
+        if not (grid := stored or error.grid):
+            raise
+        return (yield from job(grid))
     if painted and painted != source.grid and math.prod(painted) == source.valid.size:
         return (yield from job(stored))
     return source
@@ -206,7 +207,8 @@ def _checked_painting(pipeline: Pipeline, layer: Layer) -> Pipeline:
     if views.array.shape[:4] != (*framing.grid, *framing.view_shape):
         is_quilt = origin and origin.format == formats.QUILT_FORMAT  # painted without its aspect
         if not is_quilt or views.array.shape[:2] != framing.grid:
-            raise SourceError(pipeline.project, _OTHER_PAINT)
+            cause = "is not the light field that the project's paint is on"
+            raise SourceError(pipeline.project, cause)
         stretched = [[resize(view, framing.view_shape) for view in row] for row in views.array]
         views = Asset.of(np.array(stretched))
     checked = paint.with_views(views, paint.finished_mask(framing.grid), framing.valid)

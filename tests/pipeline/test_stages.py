@@ -12,8 +12,10 @@ import torch
 import lfviewer
 from lfviewer.cli import main
 from lfviewer.depth import estimate
+from lfviewer.editing.apply import apply_edits
 from lfviewer.editing.edits import Edits, Tone, Zone
 from lfviewer.editing.project_file import read_project
+from lfviewer.errors import InputError
 from lfviewer.export.depthfiles import depth_file_job
 from lfviewer.formats.images import read_image
 from lfviewer.formats.pfm import read_pfm, write_pfm
@@ -219,3 +221,8 @@ def test_a_map_of_the_crop_leaves_the_depth_outside_it():
     expected = TRUTH.copy()
     expected[:24, :26] += 0.25
     np.testing.assert_array_equal(read_project("b.lfproj").depth.array, expected)
+
+
+def test_a_depth_map_that_does_not_fit_is_refused_even_by_edits_that_need_none():
+    with pytest.raises(InputError, match="does not fit"):
+        apply_edits(SCENE, Edits(scale=0.5), np.zeros((3, 50), np.float32))
