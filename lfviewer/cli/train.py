@@ -40,9 +40,9 @@ Start = Annotated[Path | None, typer.Option(help="Weights to start from.")]
 @app.command()
 def epinet(
     output: Output = Path("epinet.safetensors"),
-    steps: Steps = 23500,
-    scenes: Scenes = 1200,
-    validation_scenes: Held = 16,
+    steps: Steps = 28000,
+    scenes: Scenes = 1600,
+    validation_scenes: Held = 24,
     textures: Textures = None,
     data: Captures = None,
     weights: Start = None,

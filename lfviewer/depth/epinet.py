@@ -22,10 +22,11 @@ SIZE_MULTIPLE = 2 ** (len(WIDTHS) - 1)
 _CONTRAST_FLOOR = 0.003  # about one grey level of 255
 _CUES = 4  # matching costs for each view
 _STREAM_WIDTH = 16
+_PLAUSIBLE = 0.04
 
 
 class ShearLogits(NamedTuple):
-    """The network's output, each (batch, shears, height, width)."""
+    """A network's output, each (batch, shears, height, width)."""
 
     presence: Tensor
     """Logit, for a softmax over the shears, that the surface lies near this one."""
@@ -36,11 +37,15 @@ class ShearLogits(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """Per pixel: its disparity, the probability of the right surface, and of an accurate value."""
+    """Per pixel: its disparity, and the farthest and nearest that are still plausible."""
 
+    far: Tensor
     disparity: Tensor
+    near: Tensor
     probability: Tensor
+    """That `disparity` lies on the right surface."""
     confidence: Tensor
+    """That it is accurate too."""
 
 
 class Streams(nn.Module):
@@ -61,7 +66,8 @@ class Streams(nn.Module):
     ) -> Tensor:
         """`smooth` is a smaller copy of `differences`."""
         with torch.autocast(colour.device.type, enabled=False):
-            guide, contrast, slope = _reference_features(colour, view_directions)
+            guide, contrast, _ = reference_features(colour)
+            slope = 1.5 * torch.einsum("bvk,bkhw->bvhw", view_directions[..., :2], guide[:, 3:5])
         contrast, slope = contrast.to(differences.dtype), slope.to(differences.dtype)
         guide = self.guide(guide.contiguous(memory_format=torch.channels_last))
         batch, _, _, height, width = differences.shape
@@ -89,22 +95,25 @@ def _high_pass(planes: Tensor, smaller: Tensor) -> Tensor:
     return (planes.unflatten(-2, (-1, factor)) - wide[..., None, :]).flatten(-3, -2)
 
 
-def _reference_features(colour: Tensor, view_directions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The reference picture as a guide, its local contrast, and its slope towards each view."""
+def reference_features(colour: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The reference picture as a guide, its local contrast, and its grey values.
+
+    The guide's channels 3 and 4 are the slopes down and to the right.
+    """
     padded = fn.pad(colour, (2, 2, 2, 2), mode="replicate")
     grey = sum(share * padded[:, k : k + 1] for k, share in enumerate(LUMA.tolist()))
     assert isinstance(grey, Tensor)
     down = grey[..., 2:, 1:-1] - grey[..., :-2, 1:-1]
     right = grey[..., 1:-1, 2:] - grey[..., 1:-1, :-2]
-    contrast = _box_mean(down.abs() + right.abs()) / 2 + _CONTRAST_FLOOR
+    contrast = box_mean(down.abs() + right.abs()) / 2 + _CONTRAST_FLOOR
     gradient = fn.softsign(torch.cat([down, right], 1)[..., 1:-1, 1:-1] / contrast)
-    detail = fn.softsign((colour - _box_mean(padded[..., 1:-1, 1:-1])) / contrast * 2)
+    detail = fn.softsign((colour - box_mean(padded[..., 1:-1, 1:-1])) / contrast * 2)
     tone = colour.mean(1, keepdim=True)
     guide = torch.cat([detail, gradient, contrast.log() / 2 + 2, tone, colour[:, :1] - tone], 1)
-    return guide, contrast, 1.5 * torch.einsum("bvk,bkhw->bvhw", view_directions[..., :2], gradient)
+    return guide, contrast, grey[..., 2:-2, 2:-2]
 
 
-def _box_mean(planes: Tensor) -> Tensor:
+def box_mean(planes: Tensor) -> Tensor:
     rows = planes[..., 2:, :] + planes[..., 1:-1, :] + planes[..., :-2, :]
     return (rows[..., 2:] + rows[..., 1:-1] + rows[..., :-2]) / 9
 
@@ -178,8 +187,8 @@ class Epinet(nn.Module):
 
 
 def predict(logits: ShearLogits, shears: Tensor) -> Prediction:
-    """The most probable surface among (batch, shears) `shears`. Its disparity is in shears."""
-    candidates = logits.offset + shears[..., None, None]
+    """The most probable surface, in shears. `shears` are sorted, and broadcast with the logits."""
+    candidates = logits.offset + shears
     probability = logits.presence.softmax(1)
     # Neighbouring shears that predict the same surface pool their probability.
     agree = candidates.diff(dim=1).abs() < 0.5
@@ -190,7 +199,9 @@ def predict(logits: ShearLogits, shears: Tensor) -> Prediction:
     weights = probability * ((candidates - mode).abs() < 0.5)
     share = weights.sum(1)
     confidence = (weights * logits.precision.sigmoid()).sum(1)
-    return Prediction((weights * candidates).sum(1) / share, share, confidence)
+    plausible = torch.where(probability > _PLAUSIBLE, candidates, mode)
+    disparity = (weights * candidates).sum(1) / share
+    return Prediction(plausible.amin(1), disparity, plausible.amax(1), share, confidence)
 
 
 class PublishedEpinet(nn.Module):

@@ -1,8 +1,8 @@
-"""A light field's disparity map: a coarse pass finds what the fine one must search."""
+"""A light field's disparity map, coarse to fine: each pass finds what the next must try."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -11,36 +11,43 @@ import torch
 from torch import Tensor
 
 from lfviewer.cache import ArrayCache, content_key
-from lfviewer.depth.epinet import Epinet, PublishedEpinet
+from lfviewer.depth.epinet import PublishedEpinet
 from lfviewer.depth.filling import fill_low_confidence
-from lfviewer.depth.stacks import SLOTS, ReferenceViews, ViewSelection
+from lfviewer.depth.matching import Matcher
+from lfviewer.depth.network import DepthNetwork, load_network
+from lfviewer.depth.stacks import SLOTS, ReferenceViews, ViewSelection, halved
 from lfviewer.depth.sweep import (
     SweepPlan,
     make_plan,
-    padded_shape,
     published_job,
+    refine_job,
     shears_near,
     sweep_job,
 )
-from lfviewer.devices import pick_device, to_device
+from lfviewer.devices import pick_device
 from lfviewer.errors import InputError
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.range import disparity_range
+from lfviewer.geometry.resampling import resize_map
 from lfviewer.geometry.warping import Step, warp_view
-from lfviewer.gpu_lock import exclusive, exclusive_job
+from lfviewer.gpu_lock import exclusive_job
 from lfviewer.jobs import Job, Progress, finish, portion
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import LUMA
-from lfviewer.weights import load_weights, read_tensors, shipped_weights
+from lfviewer.weights import shipped_weights
 
 _MAPS = ArrayCache("depth", 2**30)
-_METHOD_VERSION = "1"  # a change to the method must raise it, or cached maps are reused
+_METHOD_VERSION = "2"  # a change to the method must raise it, or cached maps are reused
 _COARSE_SIDE = 128
-_FEW_SHEARS = 18  # up to this many, every pixel is tried at all of them
-_MEAN_SHEARS = 26  # past this many for the average pixel, closer views are used
+_FEW_SHEARS = 14  # up to this many, every pixel is tried at all of them
+_MEAN_SHEARS = 26  # past this many for the average pixel, closer or smaller views are used
+_MOST_HALVINGS = 4
+_REFINEMENTS = 1
 _CONFIDENT = 0.3
 _POOR_CONFIDENCE = 0.6
 _CLEAR_GAIN = 0.2
+
+Planes = Mapping[Step, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ def depth_job(
     yield Progress("Estimating depth", 0)
     device = pick_device(device)
     path = Path(weights) if weights else shipped_weights("epinet")
-    model = load_epinet(path, device)
+    model = load_network(path, device)
     views = ReferenceViews(lf)
     key = content_key(_METHOD_VERSION, path.read_bytes(), lf.valid, *views.fingerprint())
     if cached and (stored := _MAPS.get(key)):
@@ -79,28 +86,88 @@ def depth_job(
 
 
 def _coarse_to_fine_job(
-    model: Epinet, views: ReferenceViews, device: torch.device
+    model: DepthNetwork, views: ReferenceViews, device: torch.device
 ) -> Job[DepthMap]:
     shape = views.lf.view_shape
     far, near = disparity_range(views.lf)
-    coarse = yield from portion(_coarse_job(model, views, far, near, device), 0, 0.05)
-    yield CoarseDepth("Estimating depth", 0.05, _centred(views, _enlarged(coarse, shape)))
+    coarse = yield from portion(_coarse_job(model, views, far, near, device), 0, 0.1)
+    yield CoarseDepth("Estimating depth", 0.1, _centred(views, _enlarged(coarse, shape)))
 
-    def fine_job(plan: SweepPlan) -> Job[DepthMap]:
+    confident = coarse.disparity[coarse.confidence > _CONFIDENT]
+    if confident.size:
+        low, high = np.percentile(confident, [0.05, 99.95]).tolist()
+        far, near = min(far, low), max(near, high)
+    # Without a refiner, nothing would restore what halving the views loses.
+    for halvings in range(_MOST_HALVINGS + 1 if model.refiner else 1):
+        plans, within_budget = _fine_plans(views, coarse, (far, near), halvings, device)
+        if within_budget:
+            break
+
+    best: tuple[ViewSelection, list[tuple[Planes, np.ndarray]], np.ndarray] | None = None
+    for plan in within_budget or plans[-1:]:
         planes = views.brightness_matched(plan.selection, shape, coarse.disparity)
-        return map_job(model, planes, views.colour(shape), plan, (far, near))
+        pyramid = _pyramid(planes, views.colour(shape), halvings)
+        job = swept_job(model, *pyramid[-1], plan)
+        maps = yield from portion(job, 0.3 if best else 0.1, 0.3)
+        if best and maps[-1].mean() < best[2][-1].mean() + _CLEAR_GAIN:
+            break
+        best = plan.selection, pyramid, maps
+        # The outer views of a camera array may be too ill aligned to match. Closer ones do better.
+        if maps[-1].mean() > _POOR_CONFIDENCE:
+            break
+    assert best
+    selection, pyramid, maps = best
 
-    first, *closer = _fine_plans(views, coarse, far, near, device)
-    depth = yield from portion(fine_job(first), 0.05, 0.95)
-    # The outer views of a camera array may be too ill aligned to match. Closer ones then do better.
-    for plan in closer:
-        if depth.confidence.mean() > _POOR_CONFIDENCE:
-            break
-        retry = yield from portion(fine_job(plan), 0.95, 0.95)
-        if retry.confidence.mean() < depth.confidence.mean() + _CLEAR_GAIN:
-            break
-        depth = retry
-    return depth
+    levels = [*pyramid[-2:0:-1], *pyramid[:1] * _REFINEMENTS] if model.refiner else []
+    for done, (planes, colour) in enumerate(levels):
+        job = _refined_job(model, Matcher(planes, selection), colour, maps)
+        maps = yield from portion(job, *(0.3 + 0.7 * n / len(levels) for n in (done, done + 1)))
+    return filled(maps, selection, pyramid[0][1])
+
+
+def _pyramid(planes: Planes, colour: np.ndarray, halvings: int) -> list[tuple[Planes, np.ndarray]]:
+    levels = [(planes, colour)]
+    for _ in range(halvings):
+        planes = {step: halved(plane) for step, plane in planes.items()}
+        colour = np.stack([halved(channel) for channel in colour])
+        levels.append((planes, colour))
+    return levels
+
+
+def swept_job(
+    model: DepthNetwork, planes: Planes, colour: np.ndarray, plan: SweepPlan
+) -> Job[np.ndarray]:
+    """The five maps of a `Prediction`, in shears."""
+
+    def sweep(guide: Tensor) -> Job[Tensor]:
+        tensors = {step: torch.from_numpy(plane).to(guide.device) for step, plane in planes.items()}
+        return sweep_job(model, tensors, guide, plan)
+
+    return _on_device_job(model, colour, sweep)
+
+
+def _refined_job(
+    model: DepthNetwork, matcher: Matcher, colour: np.ndarray, maps: np.ndarray
+) -> Job[np.ndarray]:
+    return _on_device_job(model, colour, partial(refine_job, model, matcher, maps=maps))
+
+
+def _on_device_job(
+    model: DepthNetwork, colour: np.ndarray, make_job: Callable[[Tensor], Job[Tensor]]
+) -> Job[np.ndarray]:
+    device = next(model.parameters()).device
+
+    def job() -> Job[np.ndarray]:
+        return (yield from make_job(torch.from_numpy(colour).to(device))).cpu().numpy()
+
+    return exclusive_job(job(), device)
+
+
+def filled(maps: np.ndarray, selection: ViewSelection, colour: np.ndarray) -> DepthMap:
+    """A prediction's `maps` as disparity, with its doubtful pixels filled in."""
+    _, shears, _, _, confidence = maps
+    shears = fill_low_confidence(shears, confidence, colour.transpose(1, 2, 0))
+    return DepthMap(shears * np.float32(selection.shear_step), confidence.clip(0, 1))
 
 
 def differentiable_disparity(views: Tensor, far: float, near: float) -> Tensor:
@@ -111,55 +178,20 @@ def differentiable_disparity(views: Tensor, far: float, near: float) -> Tensor:
     grey = torch.einsum("vchw,c->vhw", views[rows, cols], views.new_tensor(LUMA))
     shears = selection.shears(far, near)
     plan = make_plan(selection, views.shape, len(shears), lambda _: shears, views.device)
-    model = load_epinet(shipped_weights("epinet"), views.device)
-    assert isinstance(model, Epinet)
-    return finish(sweep_job(model, dict(zip(steps, grey, strict=True)), views[4, 4], plan))[0]
-
-
-def load_epinet(path: Path, device: torch.device) -> Epinet | PublishedEpinet:
-    return _load_epinet(path, path.is_file() and path.stat().st_mtime_ns, device)
-
-
-@lru_cache(maxsize=2)
-def _load_epinet(path: Path, modified: int, device: torch.device) -> Epinet | PublishedEpinet:
-    model = PublishedEpinet() if "merged.9.weight" in read_tensors(path) else Epinet()
-    load_weights(model, path)
-    with exclusive(device):
-        return to_device(model, device).eval().requires_grad_(False)
-
-
-def map_job(
-    model: Epinet,
-    planes: Mapping[Step, np.ndarray],
-    colour: np.ndarray,
-    plan: SweepPlan,
-    span: tuple[float, float],
-) -> Job[DepthMap]:
-    """One sweep of the network, with its doubtful pixels filled in."""
-    device = next(model.parameters()).device
-
-    def on_device() -> Job[list[np.ndarray]]:
-        tensors = {step: torch.from_numpy(plane).to(device) for step, plane in planes.items()}
-        prediction = yield from sweep_job(model, tensors, torch.from_numpy(colour).to(device), plan)
-        return [part.cpu().contiguous().numpy() for part in prediction]
-
-    disparity, probability, confidence = yield from exclusive_job(on_device(), device)
-    # On blank surfaces the network drifts past `span`, where the classical sweep saw nothing.
-    far, near = span
-    limit = 0.6 * (near - far) + plan.selection.shear_step / 4
-    probability = np.where(np.abs(disparity - (far + near) / 2) > limit, confidence**2, probability)
-    filled = fill_low_confidence(disparity, probability, colour.transpose(1, 2, 0))
-    return DepthMap(filled, confidence)
+    model = load_network(shipped_weights("epinet"), views.device)
+    assert isinstance(model, DepthNetwork)
+    maps = finish(sweep_job(model, dict(zip(steps, grey, strict=True)), views[4, 4], plan))
+    return maps[1] * selection.shear_step
 
 
 def _coarse_job(
-    model: Epinet, views: ReferenceViews, far: float, near: float, device: torch.device
+    model: DepthNetwork, views: ReferenceViews, far: float, near: float, device: torch.device
 ) -> Job[DepthMap]:
     """A small map, in the full picture's pixels, searched well past the classical range."""
     height, width = views.lf.view_shape
     shrink = max(1, min(max(height, width) // _COARSE_SIDE, 8), round((near - far) / 10))
     shape = max(1, round(height / shrink)), max(1, round(width / shrink))
-    spare = 0.15 * (near - far) + 0.5
+    spare = 0.4 * (near - far) + 0.5
     span = (far - spare) / shrink, (near + spare) / shrink
     within_budget = (s for s in views.selections if len(s.shears(*span)) <= 32)
     selection = next(within_budget, views.selections[-1])
@@ -167,7 +199,7 @@ def _coarse_job(
     flat = np.full(shape, (far + near) / 2, np.float32)
     planes, colour = views.brightness_matched(selection, shape, flat), views.colour(shape)
     plan = make_plan(selection, shape, len(shears), lambda _: shears, device)
-    small = yield from map_job(model, planes, colour, plan, (far / shrink, near / shrink))
+    small = filled((yield from swept_job(model, planes, colour, plan)), selection, colour)
     return DepthMap(small.disparity * np.float32(width / shape[1]), small.confidence)
 
 
@@ -186,19 +218,20 @@ def _enlarged(depth: DepthMap, shape: tuple[int, int]) -> DepthMap:
 
 
 def _fine_plans(
-    views: ReferenceViews, coarse: DepthMap, far: float, near: float, device: torch.device
-) -> list[SweepPlan]:
-    """The plans within the budget of shears, most precise first.
+    views: ReferenceViews,
+    coarse: DepthMap,
+    span: tuple[float, float],
+    halvings: int,
+    device: torch.device,
+) -> tuple[list[SweepPlan], list[SweepPlan]]:
+    """A plan for each selection of halved views, most precise first, and those within the budget.
 
     Each tries every shear of a narrow range; of a wide one, those the coarse map finds in a tile.
     """
-    shape = views.lf.view_shape
-    confident = coarse.disparity[coarse.confidence > _CONFIDENT]
-    if confident.size:
-        low, high = np.percentile(confident, [0.05, 99.95]).tolist()
-        far, near = min(far, low), max(near, high)
-    rough = cv2.medianBlur(coarse.disparity, 3)
-    rough = cv2.resize(rough, padded_shape(shape)[::-1], interpolation=cv2.INTER_NEAREST)
+    shrink = 2**halvings
+    shape = tuple(-(-side // shrink) for side in views.lf.view_shape)
+    far, near = (end / shrink for end in span)
+    rough = resize_map(cv2.medianBlur(coarse.disparity, 3), shape) / shrink
 
     def plan_for(selection: ViewSelection) -> SweepPlan:
         shears = selection.shears(far - selection.shear_step / 4, near + selection.shear_step / 4)
@@ -209,4 +242,4 @@ def _fine_plans(
         return make_plan(selection, shape, most, lambda w: shears_near(rough[w], selection), cpu)
 
     plans = [plan_for(selection) for selection in views.selections]
-    return [plan for plan in plans if plan.volume <= _MEAN_SHEARS * rough.size] or plans[-1:]
+    return plans, [plan for plan in plans if plan.volume <= _MEAN_SHEARS * rough.size]

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 import torch
 
-from lfviewer.depth.epinet import Epinet
-from lfviewer.depth.estimate import load_epinet, map_job
+from lfviewer.depth.estimate import filled, swept_job
+from lfviewer.depth.network import DepthNetwork, load_network
 from lfviewer.depth.stacks import ReferenceViews
 from lfviewer.depth.sweep import make_plan
 from lfviewer.devices import pick_device
@@ -75,8 +75,10 @@ def _reduced_job(lf: LightField, far: float, near: float, device: torch.device) 
     planes = views.brightness_matched(
         selection, shape, np.full(shape, (far + near) / 2, np.float32)
     )
-    model = load_epinet(shipped_weights("epinet"), device)
-    assert isinstance(model, Epinet)
+    model = load_network(shipped_weights("epinet"), device)
+    assert isinstance(model, DepthNetwork)
     plan = make_plan(selection, shape, len(shears), lambda _: shears, device)
-    job = map_job(model, planes, views.colour(shape), plan, span)
-    return (yield from relay(job, lambda step: [Progress(_STAGE, step.fraction)]))
+    colour = views.colour(shape)
+    job = swept_job(model, planes, colour, plan)
+    maps = yield from relay(job, lambda step: [Progress(_STAGE, step.fraction)])
+    return filled(maps, selection, colour)

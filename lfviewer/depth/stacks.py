@@ -21,6 +21,8 @@ VIEW_STEPS = (-4, -3, -2, -1, 1, 2, 3, 4)
 """How far from the reference the views of one direction lie."""
 SLOTS = [(step * row, step * col) for row, col in DIRECTIONS for step in VIEW_STEPS]
 """The network's 32 inputs, as views of a 9×9 grid."""
+LINES = 2 * len(DIRECTIONS)
+"""The slots make so many lines of four that lead away from the reference."""
 
 _GAIN_CELLS = 6  # across the picture: vignetting is smooth
 _GAIN_TOLERANCE = 0.008  # smaller differences are as likely to come from rough disparity
@@ -69,6 +71,14 @@ def choose_selection(steps: Collection[Step], scale: float) -> ViewSelection:
     return ViewSelection(tuple((row, col) for row, col in best.tolist()), scale)
 
 
+def halved(picture: np.ndarray) -> np.ndarray:
+    """The means of 2×2 pixels. An odd last row or column is repeated."""
+    height, width = picture.shape[:2]
+    if height % 2 or width % 2:
+        picture = cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    return resize(picture, (picture.shape[0] // 2, picture.shape[1] // 2))
+
+
 class ShearedStacks:
     """A selection's grey `planes`, with the reference at (0, 0), for shears up to ± `reach`."""
 
@@ -77,24 +87,31 @@ class ShearedStacks:
     ) -> None:
         self.selection = selection
         self.reference = planes[0, 0]
-        shiftable = {
-            step: ShiftablePlane(planes[step], step, reach * selection.shear_step)
-            for step in set(selection.steps)
-        }
-        self._slots = [shiftable[step] for step in selection.steps]
+        self._steps = sorted(set(selection.steps))
+        reach_px = reach * selection.shear_step
+        self._planes = [ShiftablePlane(planes[step], step, reach_px) for step in self._steps]
+        self._slots = [self._steps.index(step) for step in selection.steps]
         self.view_directions = self.reference.new_tensor(selection.view_directions())
 
     def volume(self, shears: Sequence[int], window: Window, dtype: torch.dtype) -> torch.Tensor:
         """The cost volume, (shears, 32, height, width): each sheared view less the reference.
 
-        Differences are small, so half precision holds them.
+        It is −1 where a view's frame ends. Differences are small, so half precision holds them.
         """
         reference = self.reference[window]
         volume = reference.new_empty(len(shears), len(SLOTS), *reference.shape, dtype=dtype)
         for index, shear in enumerate(shears):
             disparity = shear * self.selection.shear_step
-            aligned = [plane.aligned(disparity, window) for plane in self._slots]
-            volume[index] = torch.stack(aligned).sub_(reference)
+            aligned = torch.stack([plane.aligned(disparity, window) for plane in self._planes])
+            aligned = aligned.sub_(reference).to(dtype)
+            volume[index] = aligned[self._slots]
+        # Repeated edges would match best at disparity 0. A black frame is one more occluder.
+        shifts = np.multiply.outer(shears, self.selection.steps) * self.selection.shear_step
+        for axis, (span, length) in enumerate(zip(window, self.reference.shape, strict=True)):
+            places = np.arange(span.start, span.stop) - shifts[..., axis, None]
+            outside = np.abs(places - (length - 1) / 2) > length / 2
+            if outside.any():
+                volume.clamp_(max=volume.new_tensor(1 - 2.0 * outside).unsqueeze(3 - axis))
         return volume
 
 

@@ -1,6 +1,6 @@
-"""Running EPINET over a whole picture, tile by tile, at the shears that each tile needs."""
+"""Running EPINET's passes over a whole picture, tile by tile."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,12 @@ import torch
 import torch.nn.functional as fn
 from torch import Tensor
 
-from lfviewer.depth.epinet import SIZE_MULTIPLE, Epinet, Prediction, PublishedEpinet, predict
+from lfviewer.depth.epinet import SIZE_MULTIPLE, Prediction, PublishedEpinet, ShearLogits, predict
+from lfviewer.depth.matching import Matcher
+from lfviewer.depth.network import DepthNetwork, gather_evidence
+from lfviewer.depth.refiner import hypotheses
 from lfviewer.depth.stacks import ReferenceViews, ShearedStacks, ViewSelection
-from lfviewer.devices import fast_dtype, free_memory
+from lfviewer.devices import free_memory
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.tiles import Tile, Window, cover
 from lfviewer.geometry.warping import Step
@@ -19,6 +22,7 @@ from lfviewer.jobs import Job, Progress
 # The cost volume of one pass, in pixels times shears, which bounds memory.
 _CUDA_VOLUME = 2**23
 _DEFAULT_VOLUME = 2**19
+_REFINER_SHEARS = 6  # it needs the memory of a sweep of so many
 _PUBLISHED_TILE_PIXELS = 550**2
 
 # Peak memory for a pixel of a tile, measured in float32.
@@ -39,10 +43,6 @@ class SweepPlan:
         return sum(tile.pixels * len(shears) for tile, shears in self.tiles)
 
 
-def padded_shape(shape: tuple[int, ...]) -> tuple[int, int]:
-    return shape[-2] + -shape[-2] % SIZE_MULTIPLE, shape[-1] + -shape[-1] % SIZE_MULTIPLE
-
-
 def make_plan(
     selection: ViewSelection,
     shape: tuple[int, ...],
@@ -50,12 +50,16 @@ def make_plan(
     shears_of: Callable[[Window], list[int]],
     device: torch.device,
 ) -> SweepPlan:
-    pixels = _DEFAULT_VOLUME // most_shears
-    if device.type == "cuda":
-        pixel_bytes = _BYTES + most_shears * _BYTES_PER_SHEAR
-        pixels = max(pixels, _fitting(_CUDA_VOLUME // most_shears, pixel_bytes, device))
-    tiles = cover(padded_shape(shape), pixels, SIZE_MULTIPLE)
+    tiles = _tiles(shape, most_shears, device)
     return SweepPlan(selection, [(tile, shears_of(tile.window)) for tile in tiles])
+
+
+def _tiles(shape: tuple[int, ...], shears: int, device: torch.device) -> list[Tile]:
+    pixels = _DEFAULT_VOLUME // shears
+    if device.type == "cuda":
+        pixel_bytes = _BYTES + shears * _BYTES_PER_SHEAR
+        pixels = max(pixels, _fitting(_CUDA_VOLUME // shears, pixel_bytes, device))
+    return cover(shape[-2:], pixels, SIZE_MULTIPLE)
 
 
 def _fitting(pixels: int, pixel_bytes: int, card: torch.device) -> int:
@@ -67,38 +71,46 @@ def _fitting(pixels: int, pixel_bytes: int, card: torch.device) -> int:
 
 
 def sweep_job(
-    model: Epinet, planes: Mapping[Step, Tensor], colour: Tensor, plan: SweepPlan
-) -> Job[Prediction]:
-    """The reference view's prediction, from grey `planes` and its (3, H, W) colours."""
-    height, width = colour.shape[1:]
-    shape = padded_shape(colour.shape)
-    padding = (0, shape[1] - width, 0, shape[0] - height)
-    if any(padding):
-        colour = fn.pad(colour, padding, mode="replicate")
-        planes = {s: fn.pad(p[None], padding, mode="replicate")[0] for s, p in planes.items()}
+    model: DepthNetwork, planes: Mapping[Step, Tensor], colour: Tensor, plan: SweepPlan
+) -> Job[Tensor]:
+    """The five maps of a `Prediction`, in shears, from grey `planes` and (3, H, W) colours."""
     reach = max(abs(shear) for _, shears in plan.tiles for shear in shears)
     stacks = ShearedStacks(planes, plan.selection, reach)
-    dtype = fast_dtype(colour.device)
-    disparity, certainty, total = (colour.new_zeros(*n, *shape) for n in ((), (2,), ()))
-    for done, (tile, shears) in enumerate(plan.tiles, 1):
-        volume, guide = stacks.volume(shears, tile.window, dtype), colour[:, *tile.window]
-        with torch.autocast(colour.device.type, dtype, enabled=dtype != torch.float32):
-            logits = model(volume[None], guide[None], stacks.view_directions[None])
-        prediction = predict(logits, colour.new_tensor([shears]))
+    scores = (
+        model.sweep(stacks, shears, tile.window, colour[:, *tile.window])
+        for tile, shears in plan.tiles
+    )
+    return _merged_job([tile for tile, _ in plan.tiles], scores, colour)
+
+
+def refine_job(
+    model: DepthNetwork, matcher: Matcher, colour: Tensor, maps: np.ndarray
+) -> Job[Tensor]:
+    """Those `maps`, refined. They are of the matcher's views, or of halved ones."""
+    surfaces = hypotheses(maps, colour.shape[1:])
+    tiles = _tiles(colour.shape, _REFINER_SHEARS, colour.device)
+    scores = (
+        model.refine(gather_evidence(matcher, surfaces[:, *window], window, colour[:, *window]))
+        for window in (tile.window for tile in tiles)
+    )
+    return _merged_job(tiles, scores, colour)
+
+
+def _merged_job(
+    tiles: list[Tile], scores: Iterator[tuple[ShearLogits, Tensor]], colour: Tensor
+) -> Job[Tensor]:
+    maps = colour.new_zeros(len(Prediction._fields), *colour.shape[1:])
+    total = torch.zeros_like(maps[0])
+    for done, (tile, scored) in enumerate(zip(tiles, scores, strict=True), 1):
+        prediction, part = torch.cat(predict(*scored)), maps[:, *tile.window]
         weight = torch.from_numpy(tile.weight()).to(colour.device)
-        _merge(disparity[tile.window], total[tile.window], prediction.disparity[0], weight)
-        certainty[:, *tile.window] += torch.cat(prediction[1:]).detach() * weight
         total[tile.window] += weight
-        yield Progress("Estimating depth", done / len(plan.tiles))
-    disparity = disparity * plan.selection.shear_step
-    return Prediction(disparity[:height, :width], *(certainty / total)[:, :height, :width])
-
-
-def _merge(merged: Tensor, merged_weight: Tensor, prediction: Tensor, weight: Tensor) -> None:
-    """Blend `prediction` in. Where the two lie on different surfaces, the heavier weight wins."""
-    share = weight / (merged_weight + weight).clamp(min=1e-9)
-    change = prediction - merged
-    merged += change * torch.where(change.abs() < 1, share, share.round())
+        share = weight / total[tile.window].clamp(min=1e-9)
+        change = prediction - part
+        # Where two tiles find different surfaces, the heavier weight wins.
+        part += change * torch.where(change.abs() < 1, share, share.round())
+        yield Progress("Estimating depth", done / len(tiles))
+    return maps
 
 
 def shears_near(values: np.ndarray, selection: ViewSelection) -> list[int]:

@@ -10,8 +10,8 @@ from lfviewer.geometry.warping import Step, shift_view
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_grey
 
-_SEARCH_PX = 28  # per view step, or...
-_SEARCH_SHARE = 0.06  # ...this share of the picture's longer side, if that is more
+_USUAL_SHARE = 0.06  # of the picture's longer side, between neighbouring views
+_WIDEST_SHARE = 0.27
 _OUTLIER_PERCENT = 0.4
 
 
@@ -24,7 +24,8 @@ def steps_from(lf: LightField, reference: ViewIndex) -> list[Step]:
 def disparity_range(lf: LightField) -> tuple[float, float]:
     """(far, near): the disparities between which nearly all of the scene lies.
 
-    A wide plane sweep of neighbouring views' thumbnails is refined with farther views.
+    A plane sweep of neighbouring views' thumbnails, over a quarter of the picture either way, is
+    refined with larger thumbnails and farther views.
     """
     reference = lf.reference_view
     steps = steps_from(lf, reference)
@@ -51,8 +52,10 @@ def disparity_range(lf: LightField) -> tuple[float, float]:
         return low, high, spacing
 
     closest = min(max(map(abs, step)) for step in steps)
-    limit = min(max(_SEARCH_PX, _SEARCH_SHARE * longest), longest / 3 / closest)
-    far, near, spacing = sweep(closest, 110, -limit, limit)
+    usual, widest = (share * longest / closest for share in (_USUAL_SHARE, _WIDEST_SHARE))
+    far, near, spacing = sweep(closest, 56, -widest, widest)
+    spare = spacing + (near - far) / 2
+    far, near, spacing = sweep(closest, 110, min(far - spare, -usual), max(near + spare, usual))
     far, near = far - spacing / 2, near + spacing / 2
     # As far out as keeps the parallax, and with it occlusion and the sweep's length, modest.
     ring = min(4 * closest, longest / 24 / (near - far))

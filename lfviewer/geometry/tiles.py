@@ -32,8 +32,8 @@ class Tile:
 def cover(shape: tuple[int, ...], pixels: int, multiple: int = 1) -> list[Tile]:
     """The fewest equal tiles of at most about `pixels` each, row by row, overlapping by 32 or so.
 
-    Their corners lie on multiples of `multiple`, which must divide the height and width in
-    `shape`. Tiles that share a network's pooling grid agree wherever both see enough.
+    They start at multiples of `multiple`: tiles that share a network's pooling grid agree wherever
+    both see enough. The last of a row or column may then be a little smaller.
     """
     counts = [1, 1]
 
@@ -42,8 +42,9 @@ def cover(shape: tuple[int, ...], pixels: int, multiple: int = 1) -> list[Tile]:
         return math.ceil(length / multiple) * multiple
 
     def spans(axis: int) -> list[slice]:
-        starts = np.linspace(0, (shape[axis] - side(axis)) // multiple, counts[axis]).round()
-        return [slice(at, at + side(axis)) for at in (starts.astype(int) * multiple).tolist()]
+        last = math.ceil((shape[axis] - side(axis)) / multiple)
+        starts = np.linspace(0, last, counts[axis]).round().astype(int) * multiple
+        return [slice(at, min(at + side(axis), shape[axis])) for at in starts.tolist()]
 
     while side(0) * side(1) > pixels and max(side(0), side(1)) > 3 * _OVERLAP:
         counts[side(1) > side(0)] += 1

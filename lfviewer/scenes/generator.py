@@ -1,7 +1,9 @@
 """Random scenes: walls, solids, drapes, foliage and wires, from richly textured to plain."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from lfviewer.lightfield import LightField
@@ -37,8 +39,12 @@ def random_stage(
     span: tuple[float, float] | None = None,
     photos: Sequence[np.ndarray] = (),
     reach: float = 4,
+    hard: bool = False,
 ) -> LitScene:
-    """A scene that fills every view up to `reach` steps from the centre."""
+    """A scene that fills every view up to `reach` steps from the centre.
+
+    A `hard` one may also hold what misleads matching: print, narrow gaps and a steep, shiny floor.
+    """
     if span is None:
         depth = log_uniform(rng, 0.8, 6)
         far = -depth * rng.uniform(0.3, 0.7)
@@ -50,6 +56,8 @@ def random_stage(
     # Textureless scenes train the networks to use shading and outlines alone.
     plain_share = rng.choice([0.1, 0.5, 1.0], p=[0.45, 0.3, 0.25])
     palette = [textures.random_texture(rng, photos) for _ in range(_TEXTURES)]
+    if hard:
+        palette = [textures.printed(rng) if rng.random() < 0.2 else other for other in palette]
     for index in np.flatnonzero(rng.random(_TEXTURES) < plain_share):
         palette[index] = textures.faded(palette[index], log_uniform(rng, 0.005, 0.25))
     if rng.random() < 0.3:  # objects of the wall's own colour
@@ -63,9 +71,32 @@ def random_stage(
     for _ in range(round(log_uniform(rng, 3, 11))):
         build = _OBJECTS[rng.choice(len(_OBJECTS), p=[0.36, 0.14, 0.1, 0.1, 0.08, 0.14, 0.08])]
         surfaces += _with_material(rng, _placed(rng, build(rng)), focal_length, solid=True)
-    return LitScene(
-        surfaces, palette, _lamps(rng, exposure), exposure * rng.uniform(0.03, 0.3), rig
-    )
+    if hard:
+        surfaces = _hardened(rng, surfaces, overscan, focal_length)
+    lamps, ambient = _lamps(rng, exposure), exposure * rng.uniform(0.03, 0.3)
+    return LitScene(surfaces, palette, lamps, ambient, rig)
+
+
+def _hardened(
+    rng: Generator, surfaces: list[Surface], overscan: float, focal_length: float
+) -> list[Surface]:
+    if rng.random() < 0.2:  # large surfaces, with few outlines to go by
+        walls = [surface for surface in surfaces if not surface.casts_shadow]
+        surfaces = walls + surfaces[len(walls) :][: max(1, rng.integers(3))]
+    for build in (_slats, _shelf, _sculpture):
+        if rng.random() < 0.3:
+            parts = _placed(rng, build(rng), tilt=rng.choice([0.03, 0.5]))
+            # Books and boxes differ from their neighbours; planks do not.
+            for group in [[part] for part in parts] if build is _shelf else [parts]:
+                surfaces += _with_material(rng, group, focal_length, solid=True)
+    if rng.random() < 0.5:
+        floor = _floor(rng, overscan)
+        (surface,) = _with_material(rng, [floor], focal_length, solid=False)
+        density = focal_length / _WALL_DISTANCE * log_uniform(rng, 0.15, 0.9)
+        texels = shapes.turned(floor, 0, rng.normal(0, rng.choice([0.02, 1])), 0)[..., ::2]
+        sheen = log_uniform(rng, 0.002, 0.03) if rng.random() < 0.5 else 0
+        surfaces.append(replace(surface, texels=texels * density, sheen=sheen))
+    return surfaces
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -103,11 +134,11 @@ def _with_material(
     ]
 
 
-def _placed(rng: Generator, parts: list[np.ndarray]) -> list[np.ndarray]:
+def _placed(rng: Generator, parts: list[np.ndarray], tilt: float = 0.6) -> list[np.ndarray]:
     distance = rng.uniform(0.55, 0.97) * _WALL_DISTANCE
     centre = np.append(rng.uniform(-_HALF_FIELD, _HALF_FIELD, 2), 1) * distance
     size = distance * _HALF_FIELD * log_uniform(rng, 0.28, 1.0)
-    rotation = rng.normal(0, [0.6, 0.6, 2])
+    rotation = rng.normal(0, [0.6, 0.6, 2]) * (tilt / 0.6)
     return [shapes.turned(part, *rotation) * size + centre for part in parts]
 
 
@@ -120,6 +151,17 @@ def _wall(rng: Generator, overscan: float, first: bool) -> np.ndarray:
         nearness += _relief(rng, 80) * 0.1
     rays = rays * _HALF_FIELD + [0, 0, 1]
     return rays * _WALL_DISTANCE / nearness.clip(0.4, 2.5)[..., None]
+
+
+def _floor(rng: Generator, overscan: float) -> np.ndarray:
+    """A plane seen at a grazing angle, from the wall to nearer than any object."""
+    rays, horizon = shapes.sheet(100, 80) * overscan, rng.uniform(-0.4, 0.65)
+    rays[..., 1] = np.interp(rays[..., 1], [-overscan, overscan], [horizon - 0.3, overscan])
+    below = rays[..., 1] - horizon + rays[..., 0] * rng.normal(0, rng.choice([0.01, 0.15]))
+    nearness = 1 + below / (1 - horizon) * rng.uniform(0.4, 1.1)
+    if rng.random() < 0.25:
+        nearness += cv2.resize(_relief(rng), (80, 100)) * 0.1
+    return (rays * _HALF_FIELD + [0, 0, 1]) * _WALL_DISTANCE / nearness.clip(0.3)[..., None]
 
 
 def _relief(rng: Generator, size: int = 64) -> np.ndarray:
@@ -185,6 +227,31 @@ def _fence(rng: Generator) -> list[np.ndarray]:
         bars = np.concatenate([bars, bars[..., [1, 0, 2]]])
     radius = log_uniform(rng, 0.012, 0.06)
     return [shapes.tube(bar, radius) for bar in bars]
+
+
+def _slats(rng: Generator) -> list[np.ndarray]:
+    """Planks, tiles or the teeth of a comb, with slivers between them."""
+    count, gap = int(rng.integers(3, 12)), log_uniform(rng, 0.015, 0.12)
+    slat = shapes.sheet(14, 4) * [max(1.3 / count - gap / 2, 0.02), 1.2, 1]
+    kind = rng.random()
+    if kind < 0.3:
+        slat[..., 0] *= np.linspace(rng.uniform(0.1, 0.7), 1.15, 14)[:, None]
+    places = np.linspace(-1.3, 1.3, count, endpoint=False)
+    if kind > 0.75:
+        tile = shapes.sheet(4, 4) * slat[..., 0].max()
+        return [tile + np.array([x, y, 0]) for x in places for y in places]
+    return [slat + np.array([x + rng.normal(0, gap / 5), 0, 0]) for x in places]
+
+
+def _shelf(rng: Generator) -> list[np.ndarray]:
+    """Upright boxes of uneven height and depth, nearly touching."""
+    boxes, left = [], -1.2
+    while left < 1.2:
+        size = rng.uniform([0.04, 0.3, 0.1], [0.25, 0.9, 0.4])
+        box = shapes.blob(24, 0.05) * size
+        boxes.append(box + np.array([left + size[0], 0.6 - size[1], 0]))
+        left += 2 * size[0] + log_uniform(rng, 0.008, 0.15)
+    return boxes
 
 
 _OBJECTS = (_sculpture, _box, _vessel, _drape, _foliage, _wires, _fence)

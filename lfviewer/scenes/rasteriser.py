@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numba
 import numpy as np
+from scipy.ndimage import map_coordinates
 
 from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.warping import Offset, displacement
@@ -27,6 +28,8 @@ class Surface:
     gloss: float = 0
     shininess: float = 40
     casts_shadow: bool = True
+    sheen: float = 0
+    """How brightly it mirrors a blurred, distant room."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,7 @@ class LitScene:
         # A highlight slides over its surface as the eye moves: the first-order term of that.
         slope = (normals - halfway)[:, 1::-1].T * sharpness * self._baseline / (2 * points[:, 2])
         self._specular_slope = slope.astype(np.float32)
+        self._sheen = per_vertex("sheen")
 
     def _project(self, points: np.ndarray) -> None:
         """Place the vertices in the centre view, with a baseline that gives the rig's span."""
@@ -120,11 +124,21 @@ class LitScene:
         seen = rasterise(y, x, self._disparity, self._faces, (height * samples, width * samples))
         specular = self._specular + np.array(offset, np.float32) @ self._specular_slope
         self._attributes[:, 5] = self._gloss * np.exp(specular.clip(-20, 0))
+        if self._sheen.any():
+            self._attributes[:, 5] += self._sheen * self._mirrored(offset)
         image = _shade(seen, self._faces, self._face_texture, self._attributes, self._textures)
         size = 2 * int(np.ceil(2 * self.rig.softness * samples)) + 1
         image = cv2.GaussianBlur(image, (size, size), self.rig.softness * samples)
         image = resize(image, self.rig.shape)
         return linear_to_srgb(image.clip(0, 1))
+
+    def _mirrored(self, offset: Offset) -> np.ndarray:
+        """The room's brightness at each vertex, about 1. It moves as the farthest surface does."""
+        room = cv2.GaussianBlur(self._textures[1, ..., 1], (0, 0), 1.5)
+        room = (1 + 0.5 * (room - room.mean()) / (room.std() + 1e-6)).clip(0, 3)
+        dy, dx = displacement(self._disparity - self.rig.far, offset)
+        places = [(self._y + dy) / 4, (self._x + dx) / 2]
+        return map_coordinates(room, places, order=1, mode="grid-wrap")
 
 
 def _joined(grids: Sequence[np.ndarray]) -> np.ndarray:

@@ -38,6 +38,21 @@ def random_texture(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> np
     return texture * np.exp(grain)[..., None]
 
 
+def printed(rng: np.random.Generator) -> np.ndarray:
+    """Flat inks with sharp outlines, or a table of one repeated sign."""
+    if rng.random() < 0.25:
+        period = 2 ** rng.integers(2, 6, 2)
+        sign = cv2.resize(rng.random((3, 3)), period[::-1].tolist())
+        pattern = np.tile(sign, SIZE // period) * 3 - 1 + 0.1 * fractal(rng, 1)
+        return blend(pattern, random_colour(rng).tolist(), random_colour(rng).tolist())
+    texture = np.full((SIZE, SIZE, 3), random_colour(rng), np.float32)
+    for _ in range(rng.integers(1, 6)):
+        noise = fractal(rng, rng.uniform(3, 5), low=rng.uniform(2, 14))
+        inked = np.clip((noise - rng.uniform(0, 1.8)) * 30, 0, 1)[..., None]
+        texture += inked * (random_colour(rng).astype(np.float32) - texture)
+    return texture
+
+
 def faded(texture: np.ndarray, contrast: float) -> np.ndarray:
     average = np.array(cv2.mean(texture)[:3], np.float32)
     return average + np.float32(contrast) * (texture - average)

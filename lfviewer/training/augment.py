@@ -30,6 +30,39 @@ class Noise:
         return np.stack([pool[y : y + shape[0], x : x + shape[1]] for y, x in corners])
 
 
+def spread_over_views(
+    rng: np.random.Generator, noise: np.ndarray, steps: Sequence[tuple[int, int]]
+) -> np.ndarray:
+    """Independent (views, height, width) `noise` as a lenslet camera's decoder leaves it.
+
+    Neighbouring views are neighbouring sensor pixels, so demosaicing gives them much the same
+    noise. That looks like a texture at a disparity near 0, and on flat colours it is the only one.
+    """
+    places = np.array(steps) / rng.uniform(0.55, 1.2, 2)
+    covariance = np.exp(-np.square(places[:, None] - places).sum(-1) / 4)
+    mixing = np.linalg.cholesky(covariance + 0.02 * np.eye(len(steps))).astype(np.float32)
+    mixed = (mixing @ noise.reshape(len(steps), -1)).reshape(noise.shape)
+    # Resampling a hexagonal grid, and aliased detail, make it drift.
+    drift = rng.normal(0, 0.15)
+    moved = zip(mixed, steps, strict=True)
+    return np.stack([shift_view(plane, step, drift) for plane, step in moved])
+
+
+def cross_talk(
+    rng: np.random.Generator, planes: np.ndarray, steps: Sequence[tuple[int, int]]
+) -> np.ndarray:
+    """`planes` with a blurred ghost of the centre or of the opposite view, as lenslets leak light.
+
+    Broad shading then lags behind the outlines, and seems to lie at another depth.
+    """
+    by_step, blur = dict(zip(steps, planes, strict=True)), log_uniform(rng, 1.5, 6)
+    reverse = -1 if rng.random() < 0.4 else 0
+    share = rng.uniform(0, 0.55) / (1 - reverse)
+    ghosts = (by_step.get((reverse * row, reverse * col), by_step[0, 0]) for row, col in steps)
+    leaks = [cv2.GaussianBlur(g - p, (0, 0), blur) for g, p in zip(ghosts, planes, strict=True)]
+    return planes + np.float32(share) * np.stack(leaks)
+
+
 def uneven_gain(rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> np.ndarray:
     """(count, height, width): each view's own slight vignetting, around 1."""
     level, down, right = rng.normal(0, log_uniform(rng, 0.001, 0.015), (3, count, 1, 1))

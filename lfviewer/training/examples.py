@@ -25,9 +25,10 @@ DENSE_APERTURE = [(r / 2, c / 2) for r in range(-8, 9) for c in range(-8, 9) if 
 """The RefocusNet paper's 241 views, in steps of a 9×9 grid."""
 
 _SHAPE = (160, 160)
+_DEPTH_SHAPE = (208, 208)
 _FOCUS_COUNT = 12
 _RENDERED = ArrayCache("training-scenes", 20 * 2**30)
-_GENERATOR_VERSION = "1"  # a change to the scenes must raise it, or cached ones are reused
+_GENERATOR_VERSION = "2"  # a change to the scenes must raise it, or cached ones are reused
 
 
 def generated_examples_job(
@@ -48,9 +49,9 @@ def generated_examples_job(
 
 
 def depth_example(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> Example:
-    depth = log_uniform(rng, 1.5, 7.5)
-    far = -depth * rng.uniform(0.3, 0.7)
-    scene = random_stage(rng, _SHAPE, (far, far + depth), photos)
+    depth = log_uniform(rng, 1, 9)
+    far = -depth * rng.uniform(0.25, 0.75)
+    scene = random_stage(rng, _DEPTH_SHAPE, (far, far + depth), photos, hard=True)
     return _depth_arrays([scene.render(offset) for offset in STAR], scene.disparity)
 
 

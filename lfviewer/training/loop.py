@@ -11,6 +11,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
+from lfviewer.devices import fast_dtype
 from lfviewer.errors import FileError
 from lfviewer.gpu_lock import exclusive_job
 from lfviewer.jobs import Job, Progress
@@ -161,7 +162,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     a, b, c = _NEWTON_SCHULZ
-    matrix = matrix / (torch.linalg.vector_norm(matrix) + 1e-12)
+    matrix = (matrix / (torch.linalg.vector_norm(matrix) + 1e-12)).to(fast_dtype(matrix.device))
     for _ in range(5):
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as fn
 
 from lfviewer import devices, gpu_lock
-from lfviewer.depth import estimate
+from lfviewer.depth import estimate, network
 from lfviewer.depth.epinet import PublishedEpinet
 from lfviewer.focus.network import NetworkRenderer
 from lfviewer.geometry.depth_map import DepthMap
@@ -35,7 +35,7 @@ def gpu_calls(monkeypatch, tmp_path):
     monkeypatch.setattr(devices, "_cpu_has_bfloat16", lambda: False)
     for module, name in [
         (devices, "_fault"),
-        (estimate, "_load_epinet"),
+        (network, "_load"),
         (style_estimate, "_seconds_per_multiply_add"),
     ]:
         monkeypatch.setattr(module, name, cache(getattr(module, name).__wrapped__))
