@@ -69,11 +69,18 @@ def refocus(
 
 
 def estimate_depth(
-    lf: LightField, weights: str | Path | None = None, device: Device = None
+    lf: LightField,
+    weights: str | Path | None = None,
+    device: Device = None,
+    *,
+    view: tuple[int, int] | None = None,
 ) -> np.ndarray:
-    """The centre view's disparity: float32 (height, width), pixels per view step, larger nearer."""
+    """The disparity of the centre, or of the `view` at (row, col).
+
+    It is float32 (height, width), in pixels per view step, and larger is nearer.
+    """
     pipeline = Pipeline.of(lf, device=device).with_weights(depth=weights)
-    return finish(pipeline.disparity_job()).disparity.copy()
+    return finish(pipeline.view_disparity_job(view)).disparity.copy()
 
 
 def stylize(

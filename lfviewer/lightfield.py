@@ -1,5 +1,6 @@
 """The light field: a grid of views of one scene."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -120,6 +121,12 @@ class LightField:
 
     def valid_views(self) -> list[ViewIndex]:
         return [(row, col) for row, col in np.argwhere(self.valid).tolist()]
+
+    def checked_view(self, view: Sequence[int]) -> ViewIndex:
+        """A user's (row, col), if it names a valid view."""
+        if tuple(view) not in self.valid_views():
+            raise InputError(f"{self} has no valid view {tuple(view)}")
+        return int(view[0]), int(view[1])
 
     def nearest_valid(self, row: float, col: float) -> ViewIndex:
         return min(self.valid_views(), key=lambda v: (v[0] - row) ** 2 + (v[1] - col) ** 2)

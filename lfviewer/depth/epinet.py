@@ -11,6 +11,7 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as fn
 from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
 
 from lfviewer.depth.stacks import DIRECTIONS, SLOTS, VIEW_STEPS
 from lfviewer.pixels import LUMA
@@ -71,10 +72,11 @@ class Streams(nn.Module):
         contrast, slope = contrast.to(differences.dtype), slope.to(differences.dtype)
         guide = self.guide(guide.contiguous(memory_format=torch.channels_last))
         batch, _, _, height, width = differences.shape
-        # One block-diagonal product runs the four streams faster than four small ones.
-        weight = torch.cat([torch.block_diag(*cue) for cue in self.weight.unbind(1)])
-        weight = weight.to(differences.dtype).expand(batch, -1, -1)
-        bias = self.bias(view_directions[:, None, :, 2] / 4)
+        streams, dtype = batch * len(DIRECTIONS), differences.dtype
+        guide = guide.permute(0, 2, 3, 1).flatten(1, 2)
+        weight = self.weight.flatten(1, 2).mT.to(dtype).repeat(batch, 1, 1)
+        bias = self.bias(view_directions[..., 2] / 4).view(streams, -1, 1)
+        merge = self.merge.weight.flatten(1).T.to(dtype).expand(batch, -1, -1)
         merged = []
         for shear in range(differences.shape[1]):  # one at a time stays in the cache
             difference, cues = differences[:, shear], []
@@ -83,15 +85,15 @@ class Streams(nn.Module):
                 mismatch = part / part.abs().add_(contrast)
                 # Along the picture's slope it tells on which side of the shear a surface lies.
                 cues += [mismatch.abs(), mismatch * slope]
-            features = torch.bmm(torch.cat(cues, 1).flatten(2).mT, weight).add_(bias).relu_()
-            features = features.view(batch, height, width, -1).permute(0, 3, 1, 2)
-            merged.append(self.merge(features).add_(guide).permute(0, 2, 3, 1))
-        return torch.stack(merged, 1).flatten(0, 1).permute(0, 3, 1, 2)
+            inputs = torch.cat([cue.reshape(streams, -1, height * width) for cue in cues], 1)
+            features = torch.bmm(weight, inputs).add_(bias).relu_().view(batch, -1, height * width)
+            merged.append(torch.bmm(features.mT, merge).add_(guide))
+        return torch.stack(merged, 1).view(-1, height, width, guide.shape[-1]).permute(0, 3, 1, 2)
 
 
 def _high_pass(planes: Tensor, smaller: Tensor) -> Tensor:
     factor = planes.shape[-1] // smaller.shape[-1]
-    wide = torch.stack([smaller] * factor, -1).flatten(-2)
+    wide = smaller.repeat_interleave(factor, -1)
     return (planes.unflatten(-2, (-1, factor)) - wide[..., None, :]).flatten(-3, -2)
 
 
@@ -224,6 +226,14 @@ class PublishedEpinet(nn.Module):
             nn.ReLU(inplace=True),
             nn.Conv2d(merged, 1, 2),
         )
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def fold_batch_norm(self) -> None:
+        """Make it faster. It can then no longer be trained."""
+        for block in list(self.eval().modules()):
+            if isinstance(block, nn.Sequential) and len(block) == 5:
+                block[2] = fuse_conv_bn_eval(block[2], block[3])  # type: ignore[type-var, arg-type]
+                block[3] = nn.Identity()
 
     def forward(self, views: Tensor, reference: Tensor) -> Tensor:
         """Disparity from (batch, 32, H, W) grey slots and the (batch, 1, H, W) reference view."""

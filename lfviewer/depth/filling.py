@@ -5,68 +5,85 @@ import numpy as np
 
 from lfviewer.kernels import kernel
 
-P = dict(
-    power=3.0, colour=0.03, reach=40.0, lo=0.2, hi=0.45, jump=1.0, ridge=4.0, rounds=2, robust=0.4
-)
+_COLOUR_EDGE = 0.04
+_DEPTH_EDGE, _DEEPEST_EDGE = 0.4, 8  # in shears from one pixel to the next
+_RIDGE = 1.0  # in px²: it levels a plane whose support lies along one line
+_EVEN_ODDS, _BLEND_POWER = 3.5, 5
+_USUAL_ERROR = 0.15  # in shears, of a doubtful pixel that is on the right surface
+_SPECK_PIXELS = 3
 _MOMENTS = 9
 
 
 def fill_low_confidence(
-    shears: np.ndarray, confidence: np.ndarray, colour: np.ndarray
+    shears: np.ndarray, probability: np.ndarray, confidence: np.ndarray, colour: np.ndarray
 ) -> np.ndarray:
     """The map `shears`, with its doubtful areas on planes through the trusted pixels around them.
 
-    A plane reaches as far as the picture's `colour` and the trusted depth show no edge.
+    A plane reaches as far as neither the picture's `colour` nor the trusted depth shows an edge.
     """
+    shears = np.where(_specks(shears), cv2.medianBlur(shears, 5), shears)
     # Outlines are doubtful too, but they are thin, and the network places them best.
-    area = cv2.medianBlur(cv2.medianBlur(confidence, 5), 5)
-    doubt = np.clip((P["hi"] - area) / (P["hi"] - P["lo"]), 0, 1)
-    if not doubt.any():
-        return shears
-    trust = np.minimum(confidence, area).clip(0.02, 0.97)
-    weight = (trust / (1 - trust)) ** P["power"]
-    smooth = cv2.GaussianBlur(colour, (3, 3), 0)
-    links = [_links(smooth, shears, area, axis) for axis in (0, 1)]
-    planes = _fitted_planes(shears, weight, *links, P["ridge"], int(P["rounds"]))
-    return shears + doubt * (planes - shears)
+    trust, area = _area_median(confidence), _area_median(probability)
+    smooth, sureness = cv2.GaussianBlur(colour, (3, 3), 0), cv2.erode(area, None) ** 3
+    links = (_links(smooth, shears, sureness, axis) for axis in (0, 1))
+    weight = np.minimum(probability, area).clip(0.1) ** 10
+    weight *= np.sqrt(_odds(np.minimum(confidence, trust)))
+    planes = _fitted_planes(shears, weight, *links)
+    # A plane may run on for far, but it must not add to the scene's depth.
+    change = planes.clip(shears.min(), shears.max()) - shears
+    # Only a pixel that may be on the wrong surface moves far.
+    likelihood = np.exp(-np.abs(change) / _USUAL_ERROR) + (1 - area) ** 2 / 2 + 1e-6
+    kept = (_odds(trust) / _EVEN_ODDS) ** _BLEND_POWER * (1 + 1 / likelihood) / 2
+    return shears + change / (1 + kept)
 
 
-def _links(colour: np.ndarray, shears: np.ndarray, trust: np.ndarray, axis: int) -> np.ndarray:
-    """The distance from each pixel to the next along `axis`, in units of a plane's reach."""
-    steps = np.diff(colour, axis=axis, append=colour.take([-1], axis))
-    jumps = np.abs(np.diff(shears, axis=axis, append=shears.take([-1], axis)))
-    edges = np.sqrt(np.einsum("yxc,yxc->yx", steps, steps)) / P["colour"]
-    return 1 / P["reach"] + edges + np.maximum(jumps - 0.3, 0) * trust * P["jump"]
+def _area_median(chance: np.ndarray) -> np.ndarray:
+    return cv2.medianBlur(cv2.medianBlur(chance, 5), 5)
+
+
+def _odds(chance: np.ndarray) -> np.ndarray:
+    chance = chance.clip(0.02, 0.97)
+    return chance / (1 - chance)
+
+
+def _links(colour: np.ndarray, shears: np.ndarray, sureness: np.ndarray, axis: int) -> np.ndarray:
+    """The share of a weight that passes from each pixel to the next along `axis`."""
+    steps, jumps = (np.diff(a, axis=axis, append=a.take([-1], axis)) for a in (colour, shears))
+    edges = np.sqrt(np.einsum("yxc,yxc->yx", steps, steps)) / _COLOUR_EDGE
+    edges += np.minimum(np.abs(jumps), _DEEPEST_EDGE) * sureness / _DEPTH_EDGE
+    return np.exp(-1e-3 - edges)
+
+
+@kernel
+def _specks(shears: np.ndarray) -> np.ndarray:
+    """Mask of the pixels with too few others on their surface nearby to be a wire or a gap."""
+    height, width = shears.shape
+    specks = np.empty((height, width), np.bool_)
+    for y in range(height):
+        for x in range(width):
+            alike = 0
+            for i in range(max(y - 2, 0), min(y + 3, height)):
+                for j in range(max(x - 2, 0), min(x + 3, width)):
+                    alike += abs(shears[i, j] - shears[y, x]) < 1
+                if alike > _SPECK_PIXELS:
+                    break
+            specks[y, x] = alike <= _SPECK_PIXELS
+    return specks
 
 
 @kernel
 def _fitted_planes(
-    values: np.ndarray,
-    weight: np.ndarray,
-    down: np.ndarray,
-    right: np.ndarray,
-    ridge: float,
-    rounds: int,
+    values: np.ndarray, weight: np.ndarray, down: np.ndarray, right: np.ndarray
 ) -> np.ndarray:
-    """Weighted least squares at every pixel, under a domain transform (Gastal and Oliveira 2011)."""
+    """Least squares around every pixel, under a domain transform (Gastal and Oliveira 2011)."""
     height, width = values.shape
     sums = np.empty((height, width, _MOMENTS))
     for y in range(height):
         for x in range(width):
             w, v = np.float64(weight[y, x]), np.float64(values[y, x])
-            sums[y, x] = (
-                w,
-                w * y,
-                w * x,
-                w * y * y,
-                w * y * x,
-                w * x * x,
-                w * v,
-                w * v * y,
-                w * v * x,
-            )
-    down, right = np.exp(-down), np.exp(-right)
-    for _ in range(rounds):
+            wy, wx = w * y, w * x
+            sums[y, x] = w, wy, wx, wy * y, wy * x, wx * x, w * v, wy * v, wx * v
+    for _ in range(2):
         _smooth_rows(sums, right)
         _smooth_rows(sums.transpose(1, 0, 2), down.T)
         down, right = down * down, right * right
@@ -75,7 +92,7 @@ def _fitted_planes(
         for x in range(width):
             m = sums[y, x]
             cy, cx, mean = m[1] / m[0], m[2] / m[0], m[6] / m[0]
-            yy, xx = m[3] / m[0] - cy * cy + ridge, m[5] / m[0] - cx * cx + ridge
+            yy, xx = m[3] / m[0] - cy * cy + _RIDGE, m[5] / m[0] - cx * cx + _RIDGE
             yx, vy, vx = m[4] / m[0] - cy * cx, m[7] / m[0] - mean * cy, m[8] / m[0] - mean * cx
             rise = (vy * xx - vx * yx) * (y - cy) + (vx * yy - vy * yx) * (x - cx)
             planes[y, x] = mean + rise / (yy * xx - yx * yx)

@@ -10,10 +10,9 @@ import cv2
 import numpy as np
 import torch
 
-from lfviewer.depth.estimate import filled, swept_job
 from lfviewer.depth.network import DepthNetwork, load_network
+from lfviewer.depth.search import reduced_job
 from lfviewer.depth.stacks import ReferenceViews
-from lfviewer.depth.sweep import make_plan
 from lfviewer.devices import pick_device
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.range import disparity_range
@@ -41,7 +40,7 @@ def inside_out_job(lf: LightField, device: torch.device | str | None = None) -> 
         return None
     far, near = disparity_range(lf)
     device = pick_device(device)
-    kept = yield from portion(_reduced_job(lf, far, near, device), 0, 0.5)
+    kept = yield from portion(_reduced_job(ReferenceViews(lf), far, near, device), 0, 0.5)
     turned = yield from portion(_reduced_job(_reversed(lf), -near, -far, device), 0.5, 1)
     parallax = (kept.disparity - turned.disparity) / 2 * max(max(lf.grid) // 2, 1)
     edges = cv2.morphologyEx(parallax, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) > _MIN_EDGE
@@ -52,33 +51,22 @@ def inside_out_job(lf: LightField, device: torch.device | str | None = None) -> 
     return None if -_SURELY_REVERSED < lead < _SURELY_RIGHT else lead < 0
 
 
-def _reversed(lf: LightField) -> LightField:
+def _reversed(lf: LightField) -> ReferenceViews:
     """Both axes reversed, about the same reference view even where the grid has no middle one."""
-    reverse = LightField(lf.views[::-1, ::-1], lf.valid[::-1, ::-1])
     row, col = lf.reference_view
-    vars(reverse)["reference_view"] = lf.grid[0] - 1 - row, lf.grid[1] - 1 - col
-    return reverse
+    reverse = LightField(lf.views[::-1, ::-1], lf.valid[::-1, ::-1])
+    return ReferenceViews(reverse, (lf.grid[0] - 1 - row, lf.grid[1] - 1 - col))
 
 
-def _reduced_job(lf: LightField, far: float, near: float, device: torch.device) -> Job[DepthMap]:
+def _reduced_job(
+    views: ReferenceViews, far: float, near: float, device: torch.device
+) -> Job[DepthMap]:
     """The disparity and confidence of reduced views, in their own pixels."""
-    views, (height, width) = ReferenceViews(lf), lf.view_shape
+    height, width = views.lf.view_shape
     shrink = min(
         max(1, round(math.sqrt(height * width / _PIXELS))), min(height, width) // _MIN_SIDE
     )
-    shape, span = (height // shrink, width // shrink), (far / shrink, near / shrink)
-    within_budget = (s for s in views.selections if len(s.shears(*span)) <= _MAX_SHEARS)
-    selection = next(within_budget, views.selections[-1])
-    shears = selection.shears(
-        span[0] - selection.shear_step / 4, span[1] + selection.shear_step / 4
-    )
-    planes = views.brightness_matched(
-        selection, shape, np.full(shape, (far + near) / 2, np.float32)
-    )
     model = load_network(shipped_weights("epinet"), device)
     assert isinstance(model, DepthNetwork)
-    plan = make_plan(selection, shape, len(shears), lambda _: shears, device)
-    colour = views.colour(shape)
-    job = swept_job(model, planes, colour, plan)
-    maps = yield from relay(job, lambda step: [Progress(_STAGE, step.fraction)])
-    return filled(maps, selection, colour)
+    job = reduced_job(model, views, (height // shrink, width // shrink), (far, near), _MAX_SHEARS)
+    return relay(job, lambda step: [Progress(_STAGE, step.fraction)])

@@ -9,7 +9,9 @@ from lfviewer.geometry.tiles import Window
 from lfviewer.geometry.warping import Step
 from lfviewer.kernels import kernel, parallel_rows
 
-STATISTICS = 4
+Real = np.float32
+
+_STATISTICS = 4
 _PAD = 2  # what a bicubic sample reaches beyond the picture
 
 
@@ -23,8 +25,10 @@ class Matcher:
         self._steps = np.array(steps, np.float32)
         self._planes = np.stack([np.pad(planes[step], _PAD, "edge") for step in steps])
         slots = np.reshape([steps.index(step) for step in selection.steps], (LINES, -1))
+        lines = [tuple(line) for line in np.sort(slots).tolist()]
         # A sparse grid fills many slots and lines with the same views.
-        self._lines, self._line_of = np.unique(np.sort(slots), axis=0, return_inverse=True)
+        distinct = list(dict.fromkeys(lines))
+        self._lines, self._line_of = np.array(distinct), [distinct.index(line) for line in lines]
 
     def costs(self, hypotheses: np.ndarray, occluders: np.ndarray, window: Window) -> np.ndarray:
         """(hypotheses, 4, 8, height, width), for each line of views that leads from the reference.
@@ -40,7 +44,7 @@ class Matcher:
         middle = np.float32((far + near) / 2)
         margin = min(int((near - far) / 2 * np.abs(self._steps).max()) + 2, max(height, width))
         fronts = np.empty((len(self._steps), height + 2 * margin, width + 2 * margin), np.float32)
-        costs = np.empty((count, STATISTICS, len(self._lines), height, width), np.float32)
+        costs = np.empty((count, _STATISTICS, len(self._lines), height, width), np.float32)
 
         def splat(first: int, last: int) -> None:
             _splat(occluders - middle, self._steps[first:last], margin, fronts[first:last])
@@ -51,8 +55,7 @@ class Matcher:
 
         parallel_rows(splat, len(fronts))
         parallel_rows(compare, height)
-        in_order = np.array_equal(self._line_of, range(LINES))
-        return costs if in_order else costs.take(self._line_of, 2)
+        return costs if len(self._lines) == LINES else costs.take(self._line_of, 2)
 
 
 @kernel
@@ -79,20 +82,20 @@ def _splat(disparity: np.ndarray, steps: np.ndarray, margin: int, fronts: np.nda
 
 
 @kernel
-def _cubic(a: float, b: float, c: float, d: float, t: float) -> float:
+def _cubic(a: Real, b: Real, c: Real, d: Real, t: Real) -> Real:
     """Catmull-Rom between `b` and `c`."""
     third = np.float32(3) * (b - c) + d - a
     return b + np.float32(0.5) * t * (c - a + t * (a + c - b - b - third + t * third))
 
 
 @kernel
-def _along(plane: np.ndarray, at: int, stride: int, t: float) -> float:
+def _along(plane: np.ndarray, at: int, stride: int, t: Real) -> Real:
     a, b = plane[at], plane[at + stride]
     return _cubic(a, b, plane[at + stride + stride], plane[at + stride + stride + stride], t)
 
 
 @kernel
-def _bicubic(plane: np.ndarray, at: int, stride: int, fy: float, fx: float) -> float:
+def _bicubic(plane: np.ndarray, at: int, stride: int, fy: Real, fx: Real) -> Real:
     unit = np.uint32(1)
     a, b = _along(plane, at, unit, fx), _along(plane, at + stride, unit, fx)
     at += stride + stride
@@ -123,7 +126,7 @@ def _compare(
     front_stride = np.uint32(fronts.shape[2])
     columns = np.arange(width).astype(np.float32)
     value, inside, visible = np.empty((3, width), np.float32)
-    sums = np.empty((STATISTICS + 1, width), np.float32)
+    sums = np.empty((_STATISTICS + 1, width), np.float32)
     at, behind = np.empty((2, width), np.uint32)
     fy, fx = np.empty((2, width), np.float32)
     for line in range(len(lines)):

@@ -1,9 +1,9 @@
 """The two passes of the depth network as one model, and its weights on disk."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,22 +17,29 @@ from lfviewer.depth.stacks import ShearedStacks
 from lfviewer.devices import fast_dtype, to_device
 from lfviewer.geometry.tiles import Window
 from lfviewer.gpu_lock import exclusive
-from lfviewer.weights import load_weights, read_tensors
+from lfviewer.weights import load_weights, read_tensors, shipped_weights
 
 
 class DepthNetwork(Epinet):
-    """Each pass scores the `window` whose (3, height, width) `colour` it is given.
+    """A sweep, and a refiner unless its weights have none.
 
-    It returns its logits, and the shears that they speak of.
+    Each pass returns its logits, and the shears that they speak of.
     """
 
     def __init__(self, refines: bool = True) -> None:
         super().__init__()
         self.refiner = Refiner() if refines else None
 
+    def load_state_dict(self, state_dict: Mapping[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """Training that starts from a sweep's weights alone takes the shipped refiner."""
+        if self.refiner and not _holds(state_dict, "refiner"):
+            state_dict = read_tensors(shipped_weights("epinet")) | dict(state_dict)
+        return super().load_state_dict(state_dict, *args, **kwargs)
+
     def sweep(
         self, stacks: ShearedStacks, shears: Sequence[int], window: Window, colour: Tensor
     ) -> tuple[ShearLogits, Tensor]:
+        """`colour` is the (3, height, width) picture of the `window`."""
         volume = stacks.volume(shears, window, fast_dtype(colour.device))
         logits = _run(self, [volume[None], colour[None]], stacks.view_directions[None])
         return logits, colour.new_tensor(shears)[None, :, None, None]
@@ -84,8 +91,15 @@ def load_network(path: Path, device: torch.device) -> DepthNetwork | PublishedEp
 
 @lru_cache(maxsize=2)
 def _load(path: Path, modified: int, device: torch.device) -> DepthNetwork | PublishedEpinet:
-    parts = {name.partition(".")[0] for name in read_tensors(path)}
-    model = PublishedEpinet() if "merged" in parts else DepthNetwork("refiner" in parts)
+    tensors = read_tensors(path)
+    is_published = _holds(tensors, "merged")
+    model = PublishedEpinet() if is_published else DepthNetwork(_holds(tensors, "refiner"))
     load_weights(model, path)
+    if isinstance(model, PublishedEpinet):
+        model.fold_batch_norm()
     with exclusive(device):
         return to_device(model, device).eval().requires_grad_(False)
+
+
+def _holds(tensors: Mapping[str, Any], part: str) -> bool:
+    return any(name.startswith(f"{part}.") for name in tensors)

@@ -13,7 +13,7 @@ from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.shifting import ShiftablePlane
 from lfviewer.geometry.tiles import Window
 from lfviewer.geometry.warping import Offset, Step, warp_view
-from lfviewer.lightfield import LightField
+from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pixels import to_float, to_grey
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
@@ -24,6 +24,7 @@ SLOTS = [(step * row, step * col) for row, col in DIRECTIONS for step in VIEW_ST
 LINES = 2 * len(DIRECTIONS)
 """The slots make so many lines of four that lead away from the reference."""
 
+_RIM = 4
 _GAIN_CELLS = 6  # across the picture: vignetting is smooth
 _GAIN_TOLERANCE = 0.008  # smaller differences are as likely to come from rough disparity
 
@@ -87,10 +88,11 @@ class ShearedStacks:
     ) -> None:
         self.selection = selection
         self.reference = planes[0, 0]
-        self._steps = sorted(set(selection.steps))
-        reach_px = reach * selection.shear_step
-        self._planes = [ShiftablePlane(planes[step], step, reach_px) for step in self._steps]
-        self._slots = [self._steps.index(step) for step in selection.steps]
+        shiftable = {
+            step: ShiftablePlane(planes[step], step, reach * selection.shear_step)
+            for step in set(selection.steps)
+        }
+        self._slots = [shiftable[step] for step in selection.steps]
         self.view_directions = self.reference.new_tensor(selection.view_directions())
 
     def volume(self, shears: Sequence[int], window: Window, dtype: torch.dtype) -> torch.Tensor:
@@ -102,9 +104,8 @@ class ShearedStacks:
         volume = reference.new_empty(len(shears), len(SLOTS), *reference.shape, dtype=dtype)
         for index, shear in enumerate(shears):
             disparity = shear * self.selection.shear_step
-            aligned = torch.stack([plane.aligned(disparity, window) for plane in self._planes])
-            aligned = aligned.sub_(reference).to(dtype)
-            volume[index] = aligned[self._slots]
+            aligned = [plane.aligned(disparity, window) for plane in self._slots]
+            volume[index] = torch.stack(aligned).sub_(reference)
         # Repeated edges would match best at disparity 0. A black frame is one more occluder.
         shifts = np.multiply.outer(shears, self.selection.steps) * self.selection.shear_step
         for axis, (span, length) in enumerate(zip(window, self.reference.shape, strict=True)):
@@ -115,14 +116,37 @@ class ShearedStacks:
         return volume
 
 
-class ReferenceViews:
-    """A light field as seen from its reference: the centre, or the valid view nearest to it."""
+def still_rim(lf: LightField) -> int:
+    """The pixels to leave out on each side, where a dark or ringing line frames every view.
 
-    def __init__(self, lf: LightField) -> None:
+    Video grabs, scans and decoders leave such lines, and they match best at disparity 0.
+    """
+    if min(lf.view_shape) < 16 * _RIM:
+        return 0
+    views = lf.valid_views()
+    some = [lf.views[view] for view in views[:: 1 + len(views) // 5]]
+    for sides in (some, [view.swapaxes(0, 1) for view in some]):
+        for lines in (np.s_[: 4 * _RIM], np.s_[: -4 * _RIM - 1 : -1]):
+            grey = to_grey(np.stack([side[lines] for side in sides])) + 0.02
+            steps = np.abs(np.median(np.diff(np.log(grey), axis=1), axis=(0, 2)))
+            if steps[:_RIM].max() > 0.1 + 2 * steps[_RIM:].max():
+                return _RIM
+    return 0
+
+
+class ReferenceViews:
+    """A light field as seen from a `reference`: by default the valid view nearest the centre."""
+
+    def __init__(self, lf: LightField, reference: ViewIndex | None = None) -> None:
         self.lf = lf
-        self.reference = lf.reference_view
+        self.reference = reference or lf.reference_view
         self.selections = choose_selections(steps_from(lf, self.reference))
         self._small_grey: dict[tuple[Step, tuple[int, ...]], np.ndarray] = {}
+
+    def selection_for(self, far: float, near: float, most_shears: int) -> ViewSelection:
+        """The most precise selection that spans a range of disparity with so many shears."""
+        within_budget = (s for s in self.selections if len(s.shears(far, near)) <= most_shears)
+        return next(within_budget, self.selections[-1])
 
     def _view(self, step: Step) -> np.ndarray:
         return self.lf.views[self.reference[0] + step[0], self.reference[1] + step[1]]

@@ -22,6 +22,7 @@ from lfviewer.jobs import Job, Progress
 # The cost volume of one pass, in pixels times shears, which bounds memory.
 _CUDA_VOLUME = 2**23
 _DEFAULT_VOLUME = 2**19
+_PRIOR_WEIGHT = 1.2
 _REFINER_SHEARS = 6  # it needs the memory of a sweep of so many
 _PUBLISHED_TILE_PIXELS = 550**2
 
@@ -37,6 +38,8 @@ class SweepPlan:
 
     selection: ViewSelection
     tiles: list[tuple[Tile, list[int]]]
+    expected: np.ndarray | None = None
+    """(2, height, width): the farthest and nearest shear that a coarser map finds at each pixel."""
 
     @property
     def volume(self) -> int:
@@ -76,10 +79,17 @@ def sweep_job(
     """The five maps of a `Prediction`, in shears, from grey `planes` and (3, H, W) colours."""
     reach = max(abs(shear) for _, shears in plan.tiles for shear in shears)
     stacks = ShearedStacks(planes, plan.selection, reach)
-    scores = (
-        model.sweep(stacks, shears, tile.window, colour[:, *tile.window])
-        for tile, shears in plan.tiles
-    )
+
+    def score(window: Window, shears: list[int]) -> tuple[ShearLogits, Tensor]:
+        logits, tried = model.sweep(stacks, shears, window, colour[:, *window])
+        if plan.expected is None:
+            return logits, tried
+        # The coarser map saw further. It settles ties, but never overrules clear evidence.
+        far, near = colour.new_tensor(plan.expected[:, *window])
+        surprise = (torch.maximum(far - tried, tried - near) - 1).clamp_(0, 2)
+        return logits._replace(presence=logits.presence - _PRIOR_WEIGHT * surprise), tried
+
+    scores = (score(tile.window, shears) for tile, shears in plan.tiles)
     return _merged_job([tile for tile, _ in plan.tiles], scores, colour)
 
 

@@ -179,7 +179,13 @@ _DEPTH = Export(
     "depthfiles:depth_file_job",
     "",
     {},
-    (Option("kind", DepthKind | None, None, "What to write.  [default: by the ending]"), _WEIGHTS),
+    (
+        Option("kind", DepthKind | None, None, "What to write.  [default: by the ending]"),
+        Option(
+            "view", tuple[int, int] | None, None, "Whose depth.  [default: the centre]", "ROW COL"
+        ),
+        _WEIGHTS,
+    ),
 )
 
 EXPORTS = (

@@ -19,7 +19,7 @@ from lfviewer.jobs import Job, portion
 from lfviewer.lightfield import Calibration
 from lfviewer.outputs import atomic_output
 from lfviewer.pipeline import Pipeline
-from lfviewer.pixels import to_integer
+from lfviewer.pixels import to_float, to_integer
 from lfviewer.scores import depth_scores
 
 _SUFFIXES = {kind: sum(entry[-1].values(), ()) for kind, entry in DEPTH_KINDS.items()}
@@ -33,6 +33,7 @@ def depth_file_job(
     path: str | Path,
     kind: DepthKind | None = None,
     *,
+    view: tuple[int, int] | None = None,
     weights: str | Path | None = None,
     disparity: np.ndarray | None = None,
     overwrite: bool = False,
@@ -44,14 +45,17 @@ def depth_file_job(
     allowed = _SUFFIXES[kind] if kind else dict.fromkeys(sum(_SUFFIXES.values(), ()))
     path = checked_target(path, allowed, overwrite, pipeline)
     kind = kind or next(k for k, ends in _SUFFIXES.items() if path.suffix.lower() in ends)
-    depth = yield from portion(pipeline.disparity_job(), 0, 0.9)
+    depth = yield from portion(pipeline.view_disparity_job(view), 0, 0.9)
     disparity, outline = depth.disparity, pipeline.outline
     summary = "disparity from {:.2f} (far) to {:.2f} (near)".format(*depth.span)
-    if outline.ground_truth is not None and np.isfinite(outline.ground_truth).any():
+    is_centre = view is None or tuple(view) == outline.centre
+    if is_centre and outline.ground_truth is not None and np.isfinite(outline.ground_truth).any():
         scores = depth_scores(disparity, outline.ground_truth)
         summary += "\nAgainst the ground truth: MSE×100 {:.3f}, {:.2f} % bad pixels".format(*scores)
     yield Summary(summary, 0.9)
-    if kind in ("rgbd", "ply"):
+    if kind in ("rgbd", "ply") and view and not is_centre:
+        picture = to_float((yield from portion(pipeline.light_field_job(), 0.9, 0.9)).views[*view])
+    elif kind in ("rgbd", "ply"):
         # The centre view, which is synthesised where the grid lacks it.
         sharp = pipeline.changed(camera=Camera(all_in_focus=True))
         picture = (yield from portion(sharp.picture_job(), 0.9, 0.9)).image

@@ -51,10 +51,9 @@ def picture_job(
     if view is None:
         picture = (yield from pipeline.picture_job()).image
         yield Summary(f"focus {pipeline.camera.focus:.3g}, {_engine(pipeline)}", 1)
-    elif tuple(view) in pipeline.outline.valid_views():
-        picture = (yield from pipeline.light_field_job()).views[*view]
     else:
-        raise InputError(f"{pipeline.outline} has no valid view {view}")
+        view = pipeline.outline.checked_view(view)
+        picture = (yield from pipeline.light_field_job()).views[view]
     picture = with_peaking(picture) if peaking else picture
     write_image(path, to_integer(picture, pipeline.loaded.views.dtype), overwrite)
     return path

@@ -13,6 +13,7 @@ from lfviewer.pixels import to_grey
 _USUAL_SHARE = 0.06  # of the picture's longer side, between neighbouring views
 _WIDEST_SHARE = 0.27
 _OUTLIER_PERCENT = 0.4
+_RIM = 5
 
 
 def steps_from(lf: LightField, reference: ViewIndex) -> list[Step]:
@@ -89,4 +90,7 @@ def _matches(details: Mapping[Step, np.ndarray], labels: np.ndarray) -> np.ndarr
     # A true match has neighbours that agree with it.
     sure &= np.abs(index - cv2.medianBlur(index.astype(np.float32), 5)) < 0.5
     sure &= cv2.blur(sure.astype(np.float32), (5, 5)) > 0.55
+    # The picture's rim, with any dark line along it, stands still in all views.
+    rim = min(_RIM, min(sure.shape) // 4)
+    sure &= np.pad(np.ones(np.subtract(sure.shape, 2 * rim), bool), rim)
     return labels[0] + index[sure] * (labels[1] - labels[0])

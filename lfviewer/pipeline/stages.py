@@ -230,7 +230,8 @@ class Pipeline:
             return depth
         if self.inherited_depth:
             return self.store.maps.put(self.depth_key, (yield from self.inherited_depth()), 1)
-        from lfviewer.depth.estimate import CoarseDepth, depth_job
+        from lfviewer.depth.estimate import depth_job
+        from lfviewer.depth.search import CoarseDepth
 
         def keeping_coarse_map(progress: Progress) -> list[Progress]:
             if isinstance(progress, CoarseDepth):
@@ -244,6 +245,20 @@ class Pipeline:
         """The depth of the edited light field."""
         depth = yield from self.source_disparity_job()
         return self.known_depth or self.framing.depth(depth)
+
+    def view_disparity_job(self, view: ViewIndex | None) -> Job[DepthMap]:
+        """The depth that a view of the edited light field sees, or else its centre."""
+        if view is None or tuple(view) == self.outline.centre:
+            return (yield from self.disparity_job())
+        view = self.outline.checked_view(view)
+        depth = yield from portion(self.disparity_job(), 0, _DEPTH_SHARE)
+        if self.project.depth:
+            return DepthMap(depth.seen_from(self.outline.offset(view)))
+        from lfviewer.depth.estimate import view_depth_job
+
+        lf = yield from portion(self.changed(edits=self.edits.frame, layers=()).views_job(), 0, 0)
+        job = partial(view_depth_job, lf, view, depth, self.depth_weights)
+        return (yield from portion(with_cpu_fallback(job, self.device), _DEPTH_SHARE, 1))
 
     # The layers.
 

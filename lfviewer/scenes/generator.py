@@ -82,7 +82,7 @@ def _hardened(
 ) -> list[Surface]:
     if rng.random() < 0.2:  # large surfaces, with few outlines to go by
         walls = [surface for surface in surfaces if not surface.casts_shadow]
-        surfaces = walls + surfaces[len(walls) :][: max(1, rng.integers(3))]
+        surfaces = walls + surfaces[len(walls) :][: max(1, int(rng.integers(3)))]
     for build in (_slats, _shelf, _sculpture):
         if rng.random() < 0.3:
             parts = _placed(rng, build(rng), tilt=rng.choice([0.03, 0.5]))

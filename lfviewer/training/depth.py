@@ -13,12 +13,13 @@ from lfviewer.depth.epinet import PublishedEpinet, ShearLogits, predict
 from lfviewer.depth.matching import Matcher
 from lfviewer.depth.network import DepthNetwork, Evidence, gather_evidence
 from lfviewer.depth.refiner import hypotheses
-from lfviewer.depth.stacks import ShearedStacks, halved
+from lfviewer.depth.stacks import ShearedStacks, ViewSelection, halved
 from lfviewer.devices import to_device
 from lfviewer.scores.depth import BAD_DISPARITY
 from lfviewer.training.augment import Noise
 from lfviewer.training.depth_patches import (
     Patch,
+    Source,
     cut_patch,
     grid_selection,
     random_corner,
@@ -42,6 +43,11 @@ _REPLAYED = 128
 _SECOND_PASS_SHARE = 0.2
 _LOSS_FLOOR = 0.05
 _GOOD_OFFSET = 0.14  # in shears: the 0.07 px of the HCI benchmark, on a 9×9 grid
+_VALIDATIONS: dict[str, tuple[ViewSelection, Source, float]] = {
+    "": (grid_selection(), "renderer", BAD_DISPARITY),
+    " of lenslets": (grid_selection(), "lenslets", 2 * BAD_DISPARITY),
+    " of pairs": (grid_selection(-1, 4), "cameras", 1 / 4),
+}
 
 
 def depth_recipe(
@@ -49,7 +55,6 @@ def depth_recipe(
 ) -> Recipe:
     torch.manual_seed(0)
     model, noise = to_device(DepthNetwork(), device), Noise()
-
     recent: deque[tuple[Evidence, Tensor]] = deque(maxlen=_REPLAYED)
 
     def loss(rng: np.random.Generator) -> Tensor:
@@ -68,12 +73,8 @@ def depth_recipe(
         return torch.stack(losses).mean() + _loss(*model.refine(evidence), truth)
 
     def validate() -> dict[str, float]:
-        scores = {}
-        for name, selection, source, tolerance in [
-            ("", grid_selection(), "renderer", BAD_DISPARITY),
-            (" of lenslets", grid_selection(), "lenslets", 2 * BAD_DISPARITY),
-            (" of pairs", grid_selection(-1, 4), "cameras", 1 / 4),
-        ]:
+        scores: dict[str, float] = {}
+        for name, (selection, source, tolerance) in _VALIDATIONS.items():
             errors = []
             for seed, example in enumerate(validation):
                 rng = np.random.default_rng(seed)

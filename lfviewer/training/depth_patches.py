@@ -89,7 +89,7 @@ def random_corner(rng: np.random.Generator, truth: np.ndarray, side: int) -> np.
 
     def outlines(corner: np.ndarray) -> int:
         part = truth[corner[0] :, corner[1] :][:side, :side]
-        return np.count_nonzero(np.abs(part[1:, 1:] - part[:-1, :-1]) > 0.25)
+        return int((np.abs(part[1:, 1:] - part[:-1, :-1]) > 0.25).sum())
 
     tries = rng.integers(np.subtract(truth.shape, side - 1), size=(rng.integers(1, 4), 2))
     return max(tries, key=outlines)

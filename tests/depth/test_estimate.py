@@ -1,15 +1,20 @@
+import cv2
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
+from scipy.stats import mannwhitneyu
 
 import lfviewer
 from lfviewer.bench import depth as bench
 from lfviewer.bench.figures import seconds
-from lfviewer.depth import stacks, sweep
+from lfviewer.cli import main
+from lfviewer.depth import search, stacks, sweep
 from lfviewer.depth.epinet import PublishedEpinet
-from lfviewer.depth.estimate import CoarseDepth, depth_job, differentiable_disparity
+from lfviewer.depth.estimate import depth_job, differentiable_disparity
+from lfviewer.depth.search import CoarseDepth
 from lfviewer.errors import FileError, InputError
+from lfviewer.formats.pfm import read_pfm
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_float, to_grey, to_integer
@@ -23,12 +28,32 @@ def share_within(disparity, truth, tolerance):
     return (np.abs(disparity - truth) <= tolerance).mean()
 
 
-@pytest.mark.parametrize(("name", "most"), [("cotton", (0.34, 0.72)), ("antinous", (3.6, 5.4))])
+@pytest.mark.parametrize(("name", "most"), [("cotton", (0.31, 0.61)), ("antinous", (3.6, 3.5))])
 def test_benchmark_scenes(real, name, most):
     lf = real(f"hci/{name}")
     scores = depth_scores(lfviewer.estimate_depth(lf), lf.ground_truth)
     assert scores[0] <= most[0]
     assert scores[1] <= most[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "truth", "unit", "tolerance", "most"),
+    [
+        ("printed_cover", None, None, 0.15, 16),
+        ("teddy_pair", "disp6.png", 4, 1, 11),
+        ("tsukuba", "truedisp.row3.col3.pgm", 16, 1, 3),
+    ],
+)
+def test_print_and_wide_baselines(real, data, name, truth, unit, tolerance, most):
+    depth = finish(depth_job(real(f"cases/{name}")))
+    if truth:
+        true = cv2.imread(str(data / "cases" / name / truth), cv2.IMREAD_GRAYSCALE) / unit
+    else:
+        true = np.pad(np.full(np.subtract(depth.disparity.shape, 20), 0.4), 10)
+    bad, confidence = abs(depth.disparity - true)[true > 0] > tolerance, depth.confidence[true > 0]
+    assert 100 * bad.mean() <= most
+    ranked = mannwhitneyu(confidence[~bad], confidence[bad]).statistic
+    assert ranked / (bad.sum() * (~bad).sum()) > 0.85
 
 
 @pytest.mark.parametrize(
@@ -82,6 +107,46 @@ def test_invalid_views_are_not_read():
 def test_twenty_pixels_a_view(span):
     lf = random_light_field(100_001, (5, 5), (256, 256), span)
     assert share_within(lfviewer.estimate_depth(lf), lf.ground_truth, 0.5) > 0.75
+
+
+@pytest.mark.parametrize(("grid", "far", "near"), [((3, 3), 45, 45), ((1, 2), 50, 62)])
+def test_a_quarter_of_the_picture_a_view(grid, far, near):
+    lf = card_scene(grid, (192, 256), near, far)
+    assert share_within(lfviewer.estimate_depth(lf), lf.ground_truth, 1) > 0.85
+
+
+@pytest.mark.parametrize("most", [10_000, 2_500], ids=["once", "twice"])
+def test_large_views_are_swept_halved_and_refined_to_full_size(monkeypatch, most):
+    monkeypatch.setattr(search, "_MOST_SWEPT_PIXELS", most)
+    lf = card_scene(shape=(131, 171), near=1.3, far=-0.8)
+    depth = finish(depth_job(lf, cached=False))
+    assert share_within(depth.disparity, lf.ground_truth, 0.07) > 0.96
+
+
+def test_a_dark_line_round_every_view_is_no_surface():
+    lf = card_scene((1, 5), (96, 128), near=7, far=5)
+    assert stacks.still_rim(lf) == 0
+    lf.views[..., -1:, :] //= 2
+    lf.views[..., :2, :] = 0
+    assert np.abs(lfviewer.estimate_depth(lf)[:, np.r_[:6, -6:0]] - 5).mean() < 0.3
+
+
+@pytest.mark.parametrize("view", [(0, 0), (4, 8), (5, 3)])
+def test_any_views_map(view):
+    lf = card_scene(near=2, far=-1)
+    truth = np.roll(lf.ground_truth, np.multiply(lf.offset(view), -2), (0, 1))
+    assert share_within(lfviewer.estimate_depth(lf, view=view), truth, 0.1) > 0.97
+
+
+def test_the_command_writes_a_views_map_and_names_a_missing_view(tmp_path, capsys):
+    lf = card_scene((3, 3), near=4, far=-1)
+    lfviewer.save(lf, source := tmp_path / "card.npz")
+    command = ["depth", str(source), "-o", str(tmp_path / "corner.pfm"), "--view"]
+    assert main([*command, "3", "0"]) == 1
+    assert "no valid view (3, 0)" in capsys.readouterr().err
+    assert main([*command, "2", "0"]) == 0
+    truth = np.roll(lf.ground_truth, (-4, 4), (0, 1))
+    assert share_within(read_pfm(tmp_path / "corner.pfm"), truth, 0.2) > 0.96
 
 
 def test_vignetting_colour_shifts_and_noise():
@@ -155,6 +220,17 @@ def test_gradients_reach_only_the_selected_views():
 
 def test_the_published_configuration_has_the_papers_size():
     assert sum(p.numel() for p in PublishedEpinet().parameters()) == 5_118_681
+
+
+def test_folding_batch_norm_keeps_the_published_networks_output():
+    torch.manual_seed(0)
+    model, views = PublishedEpinet(), torch.rand(1, 33, 26, 26)
+    with torch.no_grad():
+        model(views[:, 1:], views[:, :1])  # gives the norms statistics of their own
+        before = model.eval()(views[:, 1:], views[:, :1])
+        model.fold_batch_norm()
+        torch.testing.assert_close(model(views[:, 1:], views[:, :1]), before)
+    assert not any(isinstance(part, torch.nn.BatchNorm2d) for part in model.modules())
 
 
 def test_the_published_networks_tiles_join_exactly(monkeypatch):

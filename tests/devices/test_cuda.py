@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 import torch
 
-from lfviewer.depth import estimate, sweep
+from lfviewer.depth import search, sweep
 from lfviewer.depth.epinet import PublishedEpinet
 from lfviewer.depth.stacks import SLOTS, ReferenceViews, ViewSelection
 from lfviewer.focus.network import _captured
-from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
 from lfviewer.training import networks
@@ -88,10 +87,9 @@ def test_the_published_networks_tile_fits_the_free_memory(set_memory, monkeypatc
 def test_a_deep_scene_is_matched_with_the_same_views_as_on_the_cpu(set_memory):
     set_memory(80)
     slope = np.tile(np.linspace(-8, 8, 128, dtype=np.float32), (128, 1))
-    coarse, views = DepthMap(slope, np.ones_like(slope)), ReferenceViews(BLANK)
-    for device in (CPU, CUDA):
-        best, *_ = estimate._fine_plans(views, coarse, -8, 8, device)
-        assert best.selection == views.selections[0]
+    selection = ReferenceViews(BLANK).selections[0]
+    plans = [search._plan(selection, BLANK.view_shape, slope, (-8, 8), d) for d in (CPU, CUDA)]
+    assert plans[0].tiles == plans[1].tiles
 
 
 @pytest.mark.parametrize(

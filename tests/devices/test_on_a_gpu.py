@@ -169,7 +169,7 @@ def test_the_time_estimate(gpu_calls, monkeypatch):
     ids=["epinet", "published", "refocusnet"],
 )
 def test_training(gpu_calls, recipe, from_capture, start, tmp_path, monkeypatch):
-    monkeypatch.setattr(depth, "_BATCH_SHAPES", ((1, 16, 3),))
+    monkeypatch.setattr(depth, "_BATCH_SHAPES", ((1, 32, 1),))
     monkeypatch.setattr(refocus, "_PATCH", 16)
     capture = card_scene(shape=(160, 160), near=0.3, far=0)
 

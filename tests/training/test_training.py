@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,14 +11,17 @@ import lfviewer
 from lfviewer.cli import main
 from lfviewer.focus.network import NetworkRenderer
 from lfviewer.focus.reference import reference_refocus
+from lfviewer.geometry.warping import warp_view
 from lfviewer.jobs import finish
 from lfviewer.pixels import to_float
 from lfviewer.training import examples
+from lfviewer.training.augment import Noise
 from lfviewer.training.depth import depth_recipe, published_recipe
+from lfviewer.training.depth_patches import random_patch
 from lfviewer.training.loop import Recipe, training_job
 from lfviewer.training.networks import Network, TrainingRun, train_job
 from lfviewer.training.refocus import refocus_recipe
-from lfviewer.weights import read_tensors, shipped_weights
+from lfviewer.weights import load_weights, read_tensors, shipped_weights
 from tests.synthetic import card_scene
 
 CPU = torch.device("cpu")
@@ -72,6 +76,29 @@ def test_epinet_learns_from_a_capture(capture, tmp_path):
         )
     )
     assert loss() < 0.95 * before
+
+
+def test_training_starts_from_version_1_weights():
+    start = Path(__file__).parents[1] / "stored" / "version_1" / "epinet.safetensors"
+    model = depth_recipe([], [], 1, CPU).model
+    load_weights(model, start)
+    expected = read_tensors(shipped_weights("epinet")) | read_tensors(start)
+    assert all(torch.equal(t, expected[name].float()) for name, t in model.state_dict().items())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_patchs_truth_lines_up_its_views(capture, seed):
+    example = examples.captured_depth_examples(capture)[0]
+    patch = random_patch(np.random.default_rng(seed), example, Noise(), 96)
+    reference, step = patch.planes[0, 0], patch.selection.steps[-1]
+
+    def mismatch(error):
+        disparity = np.zeros_like(reference)
+        disparity[patch.window] = patch.truth * patch.selection.shear_step + error / np.hypot(*step)
+        difference = (warp_view(patch.planes[step], step, disparity) - reference)[patch.window]
+        return np.abs(difference - np.median(difference)).mean()
+
+    assert mismatch(0) < min(mismatch(-2), mismatch(2))
 
 
 def test_published_epinet_trains_and_its_weights_load(tmp_path):
