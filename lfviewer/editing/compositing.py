@@ -18,7 +18,7 @@ from lfviewer.editing.framing import Framing
 from lfviewer.editing.layers import Layer, Paint
 from lfviewer.editing.match_histograms import HistogramMatcher
 from lfviewer.editing.project import Project
-from lfviewer.editing.tone import apply_tone, blend_tone, highlight_ceiling
+from lfviewer.editing.tone import apply_tone, blend_tone, highlight_ceiling, peak_level
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.resampling import rescale, resize_map, warp_affine
 from lfviewer.geometry.warping import Offset, positions, sample
@@ -111,20 +111,21 @@ class Compositor:
             return apply_tone(photograph, edits.tone)
         disparity = None if disparity is None else rescale(disparity, edits.scale)
         layers = [(one, _weights(one, disparity, photograph.shape)) for one in self._layers]
+        peak = peak_level(edits.tone)
 
         def ceiling(above: int) -> np.ndarray | None:
             """Light is kept above white only as far as later tones darken it again."""
-            later = layers[above:]
-            return highlight_ceiling((n.effect, w) for n, w in later if isinstance(n.effect, Tone))
+            later = ((n.effect, w) for n, w in layers[above:] if isinstance(n.effect, Tone))
+            return highlight_ceiling(later, peak)
 
         picture = np.ascontiguousarray(apply_tone(photograph, edits.tone, ceiling(0), True))
         for above, (layer, weights) in enumerate(layers, 1):
             match layer.effect:
                 case Tone() as tone if not layer.keep_colours:
-                    blend_tone(picture, tone, ceiling(above), weights)  # one pass, not two
+                    blend_tone(picture, tone, ceiling(above), weights, peak)  # one pass, not two
                     continue
                 case Tone() as tone:
-                    effect = apply_tone(picture, tone, ceiling(above))
+                    effect = apply_tone(picture, tone, ceiling(above), peak=peak)
                 case Paint() as paint:
                     if not (patch := patch_of(paint)):
                         continue

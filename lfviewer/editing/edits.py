@@ -12,12 +12,16 @@ LIMITS = {
     "tint": (-1.0, 1.0),
     "contrast": (-1.0, 1.0),
     "saturation": (-1.0, 1.0),
+    "highlights": (-1.0, 1.0),
+    "shadows": (-1.0, 1.0),
+    "hue": (-180.0, 180.0),
     "straighten": (-45.0, 45.0),
     "scale": (0.01, 4.0),
     "zero_plane": (-1000.0, 1000.0),
 }
 """The lowest and highest value of each number, by its field's name."""
 
+Crop = tuple[float, float, float, float]
 WHOLE_PICTURE = (0.0, 0.0, 1.0, 1.0)
 
 
@@ -29,13 +33,19 @@ def _check_limits(values: object) -> None:
 
 @dataclass(frozen=True)
 class Tone:
-    """Exposure in stops. Above 0 the rest are warmer, more magenta, harder and more colourful."""
+    """Exposure is in stops, and hue in degrees from red towards yellow.
+
+    Above 0 the rest are warmer, more magenta, harder, more colourful and brighter.
+    """
 
     exposure: float = 0.0
     temperature: float = 0.0
     tint: float = 0.0
     contrast: float = 0.0
     saturation: float = 0.0
+    highlights: float = 0.0
+    shadows: float = 0.0
+    hue: float = 0.0
 
     def __post_init__(self) -> None:
         _check_limits(self)
@@ -85,7 +95,7 @@ class Edits:
     """(Δrow, Δcol) from the centre view to the middle of the angular crop."""
     zero_plane: float = 0.0
     """The source's disparity that becomes 0. The frame shrinks to what all views still cover."""
-    crop: tuple[float, float, float, float] = WHOLE_PICTURE
+    crop: Crop = WHOLE_PICTURE
     """(left, top, right, bottom), as fractions of the frame that the edits above leave."""
     scale: float = 1.0
     tone: Tone = field(default_factory=Tone)

@@ -10,6 +10,7 @@ from lfviewer import formats
 from lfviewer.editing.edits import NEUTRAL, Edits, Zone
 from lfviewer.editing.framing import Framing
 from lfviewer.editing.layers import Asset, Effect, Layer, Paint
+from lfviewer.editing.sharpening import Sharpening
 from lfviewer.errors import FileError, InputError
 from lfviewer.focus.camera import Camera
 from lfviewer.lightfield import LightField, Orientation
@@ -45,6 +46,8 @@ class Project:
     """Whether the user set the orientation, rather than leaving it to be detected."""
     grid: tuple[int, int] | None = None
     """The source's rows and columns, where the user has overruled their detection."""
+    sharpening: Sharpening = field(default_factory=Sharpening)
+    """Of the camera's pictures. The views stay as they are."""
     revision: str | None = field(default=None, compare=False, repr=False)
     """Of the file that this was read from, so that a save can tell if another came between."""
     _mirrored: tuple[Zone, ...] = field(default=(), compare=False, repr=False)
@@ -183,16 +186,17 @@ class Project:
 
     def unedited(self) -> "Project":
         """The photograph in the same frame, so that before and after line up."""
-        return replace(self, edits=self.edits.frame, layers=())
+        return replace(self, edits=self.edits.frame, layers=(), sharpening=Sharpening())
 
     def applied_to(self, other: "Project") -> "Project":
-        """`other` with these edits, tone layers and camera. Its depth and paintings stay.
+        """`other` with these edits, tone layers, camera and sharpening.
 
-        The depth map and a detected orientation belong to this project's own source.
+        Its depth and paintings stay. The depth map and a detected orientation belong to this
+        project's own source.
         """
         tones = [layer for layer in self.layers if not layer.paint]
         result = replace(other, edits=replace(self.edits, zones=()), camera=self.camera)
-        result = result.with_layers([*other.paintings, *tones])
+        result = replace(result, sharpening=self.sharpening).with_layers([*other.paintings, *tones])
         is_own = (
             bool(other.fingerprint) and other.fingerprint == self.with_fingerprint().fingerprint
         )

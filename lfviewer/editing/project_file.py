@@ -19,6 +19,7 @@ from lfviewer.editing import PROJECT_SUFFIX, is_project, schema
 from lfviewer.editing.edits import Edits, Tone, Zone
 from lfviewer.editing.layers import Asset, Effect, Layer, Paint
 from lfviewer.editing.project import UNDECIDED, Project, is_present
+from lfviewer.editing.sharpening import Sharpening
 from lfviewer.errors import FileError, InputError
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.files import Entry, read_bytes, reading, size_of
@@ -218,6 +219,7 @@ def _decode(stored: schema.StoredProject, assets: dict[str, Asset], path: Path) 
         fingerprint,
         stored.orientation_chosen,
         stored.grid,
+        build(Sharpening, stored.sharpening),
     )
 
 

@@ -41,6 +41,9 @@ class StoredTone(_Stored):
     tint: float = 0
     contrast: float = 0
     saturation: float = 0
+    highlights: float = 0
+    shadows: float = 0
+    hue: float = 0
 
 
 class StoredRange(_Stored):
@@ -79,6 +82,12 @@ class StoredCamera(_Stored):
     depth_of_field: float = 0
     all_in_focus: bool = False
     linear_light: bool = False
+
+
+class StoredSharpening(_Stored):
+    amount: float = 0
+    radius: float = 0.8
+    masking: float = 0
 
 
 class StoredOptions(_Stored):
@@ -134,6 +143,7 @@ class StoredProject(_Stored):
     layers: list[StoredLayer]
     edits: StoredEdits
     camera: StoredCamera
+    sharpening: StoredSharpening = StoredSharpening()
 
 
 def encode(stored: StoredProject) -> str:

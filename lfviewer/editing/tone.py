@@ -1,55 +1,108 @@
-"""Tone and colour: one curve for each channel, then saturation.
+"""Tone and colour: exposure and white balance, highlights and shadows, contrast, hue, saturation.
 
 Float pictures keep what lies above white, so that a later tone can bring it back.
 """
 
 from collections.abc import Iterable
 from functools import lru_cache, reduce
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from lfviewer.editing.edits import NEUTRAL, Tone
+from lfviewer.editing.highlights import (
+    odds_table,
+    recovered_level,
+    relight,
+    shoulder_bend,
+    through_shoulder,
+)
 from lfviewer.kernels import kernel
 from lfviewer.pixels import LUMA, linear_to_srgb, srgb_to_linear, to_float
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])  # of linear sRGB
 # Floats are read from a table of so many steps to white, and of so many whites.
 _STEPS, _WHITES = 4096, 4
+_UNUSED = np.empty(0, np.float32)
+
+
+class _Steps(NamedTuple):
+    """A tone as the kernel takes it. An unused step is empty: None would compile it anew."""
+
+    curves: np.ndarray
+    odds: np.ndarray
+    bend: np.float32
+    contrast: np.ndarray
+    """Its curve, where highlights and shadows come between it and the other `curves`."""
+    rotation: np.ndarray
+    colour: np.float32
 
 
 def apply_tone(
-    picture: np.ndarray, tone: Tone, ceiling: np.ndarray | None = None, as_float: bool = False
+    picture: np.ndarray,
+    tone: Tone,
+    ceiling: np.ndarray | None = None,
+    as_float: bool = False,
+    peak: float = 1.0,
 ) -> np.ndarray:
     """`picture` in its own type, or `as_float`. A neutral tone may return it as it is.
 
-    Each pixel of a float result clips at its `ceiling`, by default at white.
+    Each pixel of a float result clips at its `ceiling`, by default at white. `peak` is the level
+    to which an earlier tone has lifted white, and which highlights can bring back.
     """
     if tone == NEUTRAL:
         return to_float(picture) if as_float else picture
     result = np.empty(picture.shape, np.float32 if as_float else picture.dtype)
     white = None if result.dtype.kind == "f" else np.float32(np.iinfo(result.dtype).max)
-    _tone(np.ascontiguousarray(picture), *_settings(tone, picture), ceiling, None, white, result)
+    _tone(np.ascontiguousarray(picture), *_steps(tone, picture, peak), ceiling, None, white, result)
     return result
 
 
 def blend_tone(
-    picture: np.ndarray, tone: Tone, ceiling: np.ndarray | None, weights: np.ndarray
+    picture: np.ndarray, tone: Tone, ceiling: np.ndarray | None, weights: np.ndarray, peak: float
 ) -> None:
     """`apply_tone` under a map of `weights`, in place on a contiguous float32 picture."""
-    _tone(picture, *_settings(tone, picture), ceiling, weights, None, picture)
+    _tone(picture, *_steps(tone, picture, peak), ceiling, weights, None, picture)
 
 
-def highlight_ceiling(tones: Iterable[tuple[Tone, np.ndarray]]) -> np.ndarray | None:
+def peak_level(tone: Tone) -> float:
+    """The level, at least 1, to which `tone` lifts white."""
+    return max(through_shoulder(_lifted(tone, 1.0), _bend(tone, 1.0)), 1.0)
+
+
+def highlight_ceiling(tones: Iterable[tuple[Tone, np.ndarray]], peak: float) -> np.ndarray | None:
     """The level that `tones`, each under its map of weights, bring down to white, if any do."""
-    factors = [(float(_gains(tone).min()) ** (-1 / 2.4), weights) for tone, weights in tones]
+    factors = [(_headroom(tone, peak), weights) for tone, weights in tones]
     lifts = [1 + (factor - 1) * weights for factor, weights in factors if factor > 1]
     # Above its toe the sRGB curve is a power, so a gain in light is a gain about its offset.
     return 1.055 * reduce(np.multiply, lifts) - 0.055 if lifts else None
 
 
-def _settings(tone: Tone, picture: np.ndarray) -> tuple[np.ndarray, np.float32]:
+def _headroom(tone: Tone, peak: float) -> float:
+    recovered = recovered_level(_bend(tone, peak))
+    return float(_gains(tone).min()) ** (-1 / 2.4) * (recovered + 0.055) / (1 + 0.055)
+
+
+def _lifted(tone: Tone, level: float) -> float:
+    return max(float(linear_to_srgb(srgb_to_linear(np.array(level)) * _gains(tone).max())), 1.0)
+
+
+def _bend(tone: Tone, peak: float) -> float:
+    return shoulder_bend(tone.highlights, _lifted(tone, peak)) if tone.highlights else 0.0
+
+
+def _steps(tone: Tone, picture: np.ndarray, peak: float) -> _Steps:
     table = (_STEPS, _WHITES) if picture.dtype.kind == "f" else (np.iinfo(picture.dtype).max, 1)
-    return _curves(tone, *table), np.float32(1 + tone.saturation)
+    relights = bool(tone.highlights or tone.shadows)
+    return _Steps(
+        _curves(tone, *table, with_contrast=not relights),
+        odds_table(tone.highlights, tone.shadows) if relights else _UNUSED,
+        np.float32(_bend(tone, peak)),
+        _contrast_curve(tone.contrast) if relights and tone.contrast else _UNUSED,
+        _rotation(tone.hue) if tone.hue else _UNUSED,
+        np.float32(1 + tone.saturation),
+    )
 
 
 @lru_cache(maxsize=16)
@@ -60,14 +113,27 @@ def _gains(tone: Tone) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def _curves(tone: Tone, steps: int, whites: int) -> np.ndarray:
+def _curves(tone: Tone, steps: int, whites: int, with_contrast: bool) -> np.ndarray:
     levels = linear_to_srgb(_linear_levels(steps, whites) * _gains(tone)[:, None])
-    if tone.contrast:
-        # An S-curve through black, middle grey and white: it never clips.
-        slope, below = 2**tone.contrast, levels.clip(0, 1)
-        rising = below**slope
-        levels += rising / (rising + (1 - below) ** slope) - below
-    return levels
+    return _contrasted(levels, tone.contrast) if with_contrast and tone.contrast else levels
+
+
+@lru_cache(maxsize=16)
+def _contrast_curve(contrast: float) -> np.ndarray:
+    return _contrasted(np.linspace(0, _WHITES, _STEPS * _WHITES + 1, dtype=np.float32), contrast)
+
+
+def _contrasted(levels: np.ndarray, contrast: float) -> np.ndarray:
+    """An S-curve through black, middle grey and white: it never clips."""
+    slope, below = 2**contrast, levels.clip(0, 1)
+    rising = below**slope
+    return levels + (rising / (rising + (1 - below) ** slope) - below)
+
+
+def _rotation(degrees: float) -> np.ndarray:
+    """The flat 3×3 matrix that turns colours about the axis of greys, and restores their luma."""
+    turn = cv2.Rodrigues(np.full(3, np.radians(degrees) / np.sqrt(3)))[0]
+    return (turn + LUMA - LUMA @ turn).astype(np.float32).ravel()
 
 
 @lru_cache
@@ -105,9 +171,32 @@ def _look_up(row: np.ndarray, curves: np.ndarray, below: np.ndarray, planes: np.
 
 
 @kernel
+def _through(levels: np.ndarray, curve: np.ndarray) -> None:
+    last = np.float32(len(curve) - 2)
+    for n in range(len(levels)):
+        below = np.uint32(_clipped(levels[n] * np.float32(_STEPS), last))
+        levels[n] = _interpolated(curve, below, levels[n])
+
+
+@kernel
+def _mix(planes: np.ndarray, matrix: np.ndarray) -> None:
+    reds, greens, blues = planes[0], planes[1], planes[2]
+    rr, rg, rb, gr, gg, gb, br, bg, bb = matrix
+    for x in range(len(reds)):
+        r, g, b = reds[x], greens[x], blues[x]
+        reds[x] = rr * r + rg * g + rb * b
+        greens[x] = gr * r + gg * g + gb * b
+        blues[x] = br * r + bg * g + bb * b
+
+
+@kernel
 def _tone(
     picture: np.ndarray,
     curves: np.ndarray,
+    odds: np.ndarray,
+    bend: np.float32,
+    contrast: np.ndarray,
+    rotation: np.ndarray,
     colour: np.float32,
     ceiling: np.ndarray | None,
     weights: np.ndarray | None,
@@ -120,6 +209,12 @@ def _tone(
     of_red, of_green, of_blue = (np.float32(1) - colour) * LUMA
     for y in range(height):
         _look_up(picture[y].reshape(-1), curves, below, planes)
+        if len(odds):
+            relight(planes, odds, bend)
+        if len(contrast):
+            _through(planes.reshape(-1), contrast)
+        if len(rotation):
+            _mix(planes, rotation)
         row = result[y].reshape(-1)
         for x in range(width):
             top = np.float32(1) if ceiling is None else ceiling[y, x]

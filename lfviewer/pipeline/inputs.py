@@ -87,7 +87,7 @@ def painting_alone(project: Project, number: int) -> Pipeline:
             resize_map(framing.depth(DepthMap(project.depth.array)).disparity, lf.view_shape)
         )
     camera = carry_camera(project.camera, *map(Framing.nominal, (project.edits, paint.made_with)))
-    return Pipeline(lf, Project(None, camera=camera, depth=depth))
+    return Pipeline(lf, Project(None, camera=camera, depth=depth, sharpening=project.sharpening))
 
 
 def load_depth_job(pipeline: Pipeline, path: str | Path) -> Job[Pipeline]:

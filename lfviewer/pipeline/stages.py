@@ -21,6 +21,7 @@ from lfviewer.editing.edits import Edits
 from lfviewer.editing.framing import Framing, carry_camera
 from lfviewer.editing.layers import Asset, Effect, Paint
 from lfviewer.editing.project import LOADED, Project
+from lfviewer.editing.sharpening import sharpen
 from lfviewer.errors import InputError
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.limits import check_size
@@ -337,7 +338,18 @@ class Pipeline:
         depth = None
         if self.project.depth or renderer.focus.needs_depth(cameras):
             depth = yield from portion(self.disparity_job(), 0.5, 1)
-        return partial(renderer.render, depth=depth)
+
+        def render(camera: Camera) -> "Frame":
+            frame = renderer.render(camera, depth)
+            return replace(frame, image=self.sharpened(frame.image))
+
+        return render
+
+    def sharpened(self, picture: np.ndarray) -> np.ndarray:
+        """The last step of a picture of the whole frame. Its radius grows with the picture."""
+        # Enlarged views have no finer detail than the source, and reduced ones none below a pixel.
+        view_width = self.framing.view_shape[1] / max(self.edits.scale, 1)
+        return sharpen(picture, self.project.sharpening, picture.shape[1] / view_width)
 
     def picture_job(self) -> Job["Frame"]:
         return (yield from self.camera_job([self.camera]))(self.camera)
@@ -350,7 +362,7 @@ class Pipeline:
         """
         if lf := self.known_light_field:
             frame = self._preview(lf, self.camera, lambda: self.known_depth, reduced)
-            return to_integer(frame.image), frame
+            return to_integer(self.sharpened(frame.image)), frame
 
         def refocused(lf: LightField, framing: Framing) -> "Frame":
             camera = carry_camera(self.camera, self.framing, framing)
@@ -366,7 +378,8 @@ class Pipeline:
             return to_integer(refocused(self._painted_field(paint), framing).image)
 
         frame = refocused(self.source, Framing(self.source, Edits()))
-        return self.compositor.picture(to_integer(frame.image), (0, 0), refocused_paint), frame
+        picture = self.compositor.picture(to_integer(frame.image), (0, 0), refocused_paint)
+        return self.sharpened(picture), frame
 
     def _preview(
         self, lf: LightField, camera: Camera, depth: Callable[[], DepthMap | None], reduced: bool
