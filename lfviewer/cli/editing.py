@@ -50,9 +50,15 @@ def edit(
     exposure: Annotated[float, option("In stops.")] = 0.0,
     temperature: Annotated[float, option("From -1, cool, to 1, warm.")] = 0.0,
     tint: Annotated[float, option("From -1, green, to 1, magenta.")] = 0.0,
+    neutral: Annotated[
+        tuple[int, int] | None, option("Set those two so that this pixel of PATH is grey.", "X Y")
+    ] = None,
     contrast: Annotated[float, option("From -1 to 1.")] = 0.0,
+    highlights: Annotated[float, option("From -1, darker, to 1, brighter.")] = 0.0,
+    shadows: Annotated[float, option("From -1, darker, to 1, brighter.")] = 0.0,
+    hue: Annotated[float, option("Degrees from red towards yellow, from -180 to 180.")] = 0.0,
     saturation: Annotated[float, option("From -1, grey, to 1.")] = 0.0,
-    depth_range: Annotated[_Ends, option("Limit the five above to these.", "FAR NEAR")] = None,
+    depth_range: Annotated[_Ends, option("Limit all the above to these.", "FAR NEAR")] = None,
     softness: Annotated[float, option("The disparity over which that range fades out.")] = 0.1,
     even_out: Annotated[
         bool, option("Match each view's brightness and colour to the centre's.", flag="--even-out")
@@ -67,24 +73,50 @@ def edit(
         tuple[float, float, float, float],
         option("In fractions of the picture.", "LEFT TOP RIGHT BOTTOM"),
     ] = (0, 0, 1, 1),
+    ratio: Annotated[
+        str | None, option("Trim the crop to a shape, such as 3:2, 4:5 or original.", "W:H")
+    ] = None,
     scale: Annotated[float, option("Resize by this factor.")] = 1.0,
+    sharpen: Annotated[
+        float | None, option("Sharpen a project's pictures, from 0, off, to 1.5.", "AMOUNT")
+    ] = None,
+    sharpen_radius: Annotated[float | None, option("In pixels of a view, from 0.5 to 3.")] = None,
+    sharpen_masking: Annotated[float | None, option("From 0 to 1, for edges only.")] = None,
     force: Force = False,
 ) -> None:
     """Edit a light field into a new one, or into a project (-o NAME.lfproj).
 
-    A project's edits stay, and these act on top of them.
+    A project's edits stay, and these act on top of them. Sharpening replaces its own.
     """
+    from lfviewer.editing.cropping import CropBox
     from lfviewer.editing.edits import Edits, Tone, Zone
+    from lfviewer.pipeline import white_balance_job
 
-    tone = Tone(exposure, temperature, tint, contrast, saturation)
+    given = {"amount": sharpen, "radius": sharpen_radius, "masking": sharpen_masking}
+    sharpening = {name: value for name, value in given.items() if value is not None}
+    if sharpening and not is_project(output):
+        raise InputError(
+            "sharpening is for the camera's picture, not for the views: "
+            f"write a project (-o NAME{PROJECT_SUFFIX}), and `render` that"
+        )
+    if neutral and (temperature or tint):
+        raise InputError("--neutral sets the temperature and the tint: give it or them")
+    tone = Tone(exposure, temperature, tint, contrast, saturation, highlights, shadows, hue)
     turned = Edits().rotated(rotate)
     turns = turned.quarter_turns, turned.straighten
-    edits = Edits(even_out, *turns, grid, grid_shift, zero_plane, crop, scale, tone)
-    if depth_range:
-        edits = replace(edits, tone=Tone(), zones=(Zone(*depth_range, tone, softness),))
+    edits = Edits(even_out, *turns, grid, grid_shift, zero_plane, crop, scale)
+    zone = Zone(*depth_range, softness=softness) if depth_range else None
     inputs.check(output, force, path)
     pipeline = inputs.open(path, needs_source=is_project(output))
+    if neutral:
+        balance = run(white_balance_job(pipeline, neutral, layer=len(pipeline.project.layers)))
+        tone = replace(tone, temperature=balance.temperature, tint=balance.tint)
+    if ratio is not None:
+        box = CropBox.of(pipeline.outline, edits)
+        edits = replace(edits, crop=box.trimmed(box.ratio(ratio)))
+    edits = replace(edits, zones=(replace(zone, tone=tone),)) if zone else replace(edits, tone=tone)
     edited = pipeline.then(edits)
+    edited = edited.changed(sharpening=replace(pipeline.project.sharpening, **sharpening))
     _write(
         edited if is_project(path) else edited.changed(camera=pipeline.camera), path, output, force
     )

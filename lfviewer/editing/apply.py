@@ -3,7 +3,7 @@
 import numpy as np
 
 from lfviewer.editing.compositing import Compositor, rounded
-from lfviewer.editing.edits import Edits
+from lfviewer.editing.edits import Edits, Tone
 from lfviewer.editing.framing import Framing
 from lfviewer.editing.project import Project
 from lfviewer.formats import fit_disparity
@@ -11,7 +11,7 @@ from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.warping import Offset
 from lfviewer.jobs import finish
 from lfviewer.lightfield import LightField
-from lfviewer.pipeline import Pipeline
+from lfviewer.pipeline import Pipeline, white_balance_job
 from lfviewer.pixels import to_float
 
 
@@ -48,6 +48,11 @@ def edit_picture(
     pixels = rounded(picture, np.uint16) if is_float else picture
     edited = compositor.picture(pixels, (viewpoint[0], viewpoint[1]))
     return to_float(edited) if is_float else edited
+
+
+def white_balance(lf: LightField, x: int, y: int) -> Tone:
+    """The temperature and tint that make the centre view grey around a pixel."""
+    return finish(white_balance_job(Pipeline.of(lf), (x, y)))
 
 
 def edit_disparity(disparity: np.ndarray, source: LightField, edits: Edits) -> np.ndarray:

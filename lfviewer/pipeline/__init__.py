@@ -12,6 +12,7 @@ from lfviewer.pipeline.inputs import (
     painting_alone,
 )
 from lfviewer.pipeline.stages import Device, Pipeline
+from lfviewer.pipeline.white_balance import white_balance_job
 
 __all__ = [
     "BEFORE_NETWORK",
@@ -22,4 +23,5 @@ __all__ = [
     "load_depth_job",
     "open_job",
     "painting_alone",
+    "white_balance_job",
 ]
