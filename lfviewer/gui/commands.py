@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QWidget
 
 from lfviewer.editing.edits import Edits
 from lfviewer.editing.project import Project
+from lfviewer.editing.sharpening import Sharpening
 from lfviewer.export import EXPORTS
 from lfviewer.gui.controllers import Controllers
 from lfviewer.gui.model.observable import Binding, follow, together
-from lfviewer.gui.model.state import Mode, State
+from lfviewer.gui.model.state import Mode, State, Tool
 from lfviewer.gui.theme import icon
 from lfviewer.gui.widgets.basics import finish_typing
 from lfviewer.pipeline import GROUND_TRUTH
@@ -129,7 +130,7 @@ class FileCommands(_Group):
 class EditCommands(_Group):
     def __init__(self, state: State, window: QWidget) -> None:
         work, canvas = state.work, state.canvas
-        super().__init__(state, window, work.status, work.edits, canvas.cropping)
+        super().__init__(state, window, work.status, work.project, canvas.tool)
         self.undo = self._history("Undo", "Ctrl+Z", work.undo, work.status.field("undo_label"))
         self.redo = self._history(
             "Redo", "Ctrl+Shift+Z", work.redo, work.status.field("redo_label")
@@ -141,11 +142,21 @@ class EditCommands(_Group):
         )
         tip = "Drag a frame on the picture, then press Enter"
         self.crop = action("Crop", tip, self._toggle_crop, "C", "crop", checked=canvas.cropping)
+        self.swap_crop = action(
+            "Swap Crop Sides",
+            "From landscape to portrait, or back",
+            state.crop.swap_sides,
+            "X",
+            "swap-sides",
+            when=canvas.cropping,
+        )
+        tip, picking = "Pick a spot that should be grey", canvas.using(Tool.WHITE_BALANCE)
+        self.white_balance = self._switch("Pick White Balance", tip, picking, "W", "picker")
         self.reset = action(
             "Reset All Edits",
             "Go back to the light field as it was opened. Paintings stay.",
             lambda: work.change(self._without_edits(), "Reset"),
-            when=lambda: work.edits() != Edits() or any(not n.paint for n in work.project().layers),
+            when=self._has_edits,
         )
 
     def _history(
@@ -155,9 +166,14 @@ class EditCommands(_Group):
         label.follow(lambda name: action.setText(f"{verb} {name}" if name else verb))
         return action
 
+    def _has_edits(self) -> bool:
+        project = self._state.work.project()
+        is_plain = (project.edits, project.sharpening) == (Edits(), Sharpening())
+        return not is_plain or any(not layer.paint for layer in project.layers)
+
     def _without_edits(self) -> Project:
         project = self._state.work.pipeline().edited(Edits()).project
-        return project.with_layers(project.paintings)
+        return replace(project, sharpening=Sharpening()).with_layers(project.paintings)
 
     def _turn(self, quarters: int) -> None:
         self._state.work.edits.set(self._state.work.edits().turned(quarters))
@@ -166,7 +182,6 @@ class EditCommands(_Group):
         canvas = self._state.canvas
         with together():
             canvas.cropping.set(not canvas.cropping())
-            canvas.mode.set(Mode.VIEW if canvas.mode() is Mode.VIEW else Mode.REFOCUS)
             canvas.fit()
 
 
@@ -174,12 +189,20 @@ class ViewCommands(_Group):
     def __init__(self, state: State, do: Controllers, window: QWidget) -> None:
         self._canvas, work = canvas, _ = state.canvas, state.work
         switches = canvas.mode, canvas.divider, canvas.peaking, canvas.shows_epis
-        super().__init__(state, window, *switches, work.estimating_depth, work.depth)
+        clipped = canvas.shows_clipped.values()
+        super().__init__(state, window, *switches, *clipped, work.estimating_depth, work.depth)
         action, switch = self._action, self._switch
         self.modes = [self._mode(mode, keys, tip) for mode, (keys, tip) in _MODES.items()]
         self.compare = self._divider("Before and After", "Compare across a divider", 0.5, "Y")
         self.original = self._divider("Before Only", "Without the edits and the style", 1.0, "\\")
         self.peaking = switch("Focus Peaking", "Colour sharp edges", canvas.peaking, "P", "peaking")
+        self.clipping = action(
+            "Clipping",
+            "Mark clipped highlights in red and clipped shadows in blue",
+            self._toggle_clipping,
+            "J",
+            checked=lambda: any(shown() for shown in clipped),
+        )
         self.epis = switch(
             "EPIs", "Show the EPIs beside the picture", canvas.shows_epis, "I", "epi"
         )
@@ -200,7 +223,7 @@ class ViewCommands(_Group):
     def _mode(self, mode: Mode, keys: str, tip: str) -> QAction:
         def show() -> None:
             self._canvas.mode.set(mode)
-            self._canvas.cropping.set(False)
+            self._canvas.tool.set(None)
 
         name = mode.value
         return self._action(
@@ -213,6 +236,13 @@ class ViewCommands(_Group):
             lambda _, wanted: place if wanted else None,
         )
         return self._switch(text, tip, on, keys, "compare")
+
+    def _toggle_clipping(self) -> None:
+        ends = self._canvas.shows_clipped.values()
+        wanted = not any(shown() for shown in ends)
+        with together():
+            for shown in ends:
+                shown.set(wanted)
 
     def _actual_size(self) -> None:
         scale = self._canvas.viewport().place(self._canvas.picture().size).scale

@@ -37,13 +37,14 @@ def fill_menu_bar(
     _fill(
         bar.addMenu("&Edit"),
         [edit.undo, edit.redo],
-        [edit.crop, edit.turn_left, edit.turn_right],
+        [edit.white_balance],
+        [edit.crop, edit.swap_crop, edit.turn_left, edit.turn_right],
         [edit.reset],
     )
     _fill(
         bar.addMenu("&View"),
         view.modes,
-        [view.compare, view.original, view.peaking, view.epis],
+        [view.compare, view.original, view.peaking, view.clipping, view.epis],
         [view.zoom_in, view.zoom_out, view.fit, view.actual_size],
         [view.farther, view.nearer, view.estimate_depth],
     )

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from lfviewer.gui import menus
 from lfviewer.gui.canvas.area import CanvasArea, FocusBar
+from lfviewer.gui.canvas.tool_bar import ToolBar
+from lfviewer.gui.canvas.tools import make_tools
 from lfviewer.gui.commands import Commands
 from lfviewer.gui.controllers import Controllers
 from lfviewer.gui.docks import Docks
@@ -94,7 +96,9 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(
             self.commands.file, self.state.preferences.recent_files(), self.controllers.opening.open
         )
-        self.canvas, self.focus_bar = CanvasArea(self.state), FocusBar(self.state)
+        tools = make_tools(self.state, self.controllers, self.commands)
+        self.canvas, self.focus_bar = CanvasArea(self.state, tools), FocusBar(self.state)
+        self.tool_bar = ToolBar(self.state.canvas, tools, self.focus_bar)
         self.canvas.picture.focus_asked.connect(self.controllers.autofocus.focus_on_pin)
         self._workspace = QWidget()
         self._workspace.setObjectName("workspace")
@@ -103,7 +107,7 @@ class MainWindow(QMainWindow):
         column.setSpacing(0)
         column.addWidget(menus.header(self.commands))
         column.addWidget(self.canvas, stretch=1)
-        column.addWidget(self.focus_bar)
+        column.addWidget(self.tool_bar)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._workspace)

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider
+from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QSlider
 
 from lfviewer import save
 from lfviewer.export import PICTURE
@@ -39,9 +39,9 @@ def act_at_random(user, chance, folder):
             user.click(widget)
 
     controls = [c for kind in (QSlider, QComboBox, QCheckBox) for c in panel.findChildren(kind)]
-    usable = [
-        c for c in (*controls, window.focus_bar.slider.slider) if c.isVisible() and c.isEnabled()
-    ]
+    for kind in (QSlider, QComboBox, QPushButton):
+        controls += window.tool_bar.findChildren(kind)
+    usable = [c for c in controls if c.isVisible() and c.isEnabled()]
     style, exporting = commands.style, window.controllers.exporting
 
     def paint():

@@ -11,6 +11,7 @@ from lfviewer.editing.edits import Edits, Tone, Zone
 from lfviewer.editing.layers import Asset
 from lfviewer.editing.project import Project
 from lfviewer.editing.project_file import save_project
+from lfviewer.editing.sharpening import Sharpening, sharpen
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.images import read_image
 from lfviewer.formats.pfm import read_pfm
@@ -26,6 +27,11 @@ TILTED = Camera(0.3, aperture=0.7, viewpoint=(0.5, -1), tilt=(0.4, 0), depth_of_
 PROJECTS = {
     "toned": lambda new, lf: replace(new, edits=TONED, camera=Camera(0.6)),
     "framed": lambda new, lf: replace(new, edits=FRAMED, camera=TILTED),
+    "developed": lambda new, lf: replace(
+        new,
+        edits=Edits(tone=Tone(0.5, contrast=0.2, highlights=-0.6, shadows=0.5, hue=20)),
+        sharpening=Sharpening(0.7),
+    ),
     "defocused": lambda new, lf: replace(new, camera=Camera(1.45, "all-views")),
     "turned": lambda new, lf: replace(
         new, orientation=Orientation(False, True, True), camera=TILTED
@@ -62,7 +68,8 @@ def test_one_project_gives_one_picture(newcomer, folder, tmp_path, monkeypatch, 
     assert not np.array_equal(on_screen, to_integer(lfviewer.refocus(source, 0)))
     for file in ("window.png", "render.png", "refocus.png"):
         np.testing.assert_array_equal(read_image(file), on_screen, file)
-    for picture in (lfviewer.render("a.lfproj"), lfviewer.refocus(lf, **asdict(project.camera))):
+    refocused = sharpen(lfviewer.refocus(lf, **asdict(project.camera)), project.sharpening)
+    for picture in (lfviewer.render("a.lfproj"), refocused):
         np.testing.assert_array_equal(to_integer(picture), on_screen)
     for other in (work.shown(), lfviewer.load("window.npz"), lfviewer.load("render.npz")):
         np.testing.assert_array_equal(other.views, lf.views)

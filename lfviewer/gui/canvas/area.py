@@ -1,4 +1,4 @@
-"""The picture with an EPI along two of its edges, and the focus slider that stays under it."""
+"""The picture with an EPI along two of its edges, and the focus slider under it."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from lfviewer.gui.canvas.epi import EpiStrip
 from lfviewer.gui.canvas.picture import PictureView
+from lfviewer.gui.canvas.tools import Tools
 from lfviewer.gui.drawing import screen_rect
 from lfviewer.gui.model.observable import watch
 from lfviewer.gui.model.state import Mode, State
@@ -20,10 +21,10 @@ _EPI_THICKNESS = 60
 
 
 class CanvasArea(QWidget):
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, tools: Tools) -> None:
         super().__init__()
         self._state = state
-        self.picture = PictureView(state)
+        self.picture = PictureView(state, tools)
         self.epis = EpiStrip(state, 0), EpiStrip(state, 1)
         for child in (self.picture, *self.epis):
             child.setParent(self)

@@ -15,7 +15,6 @@ GRIP = 10
 """How near, in screen pixels, the pointer must be to take hold of a line."""
 
 _DRAG_ACROSS_GRID = 320
-_SMALLEST_CROP = 0.03
 
 
 def pan(state: State, placement: Placement, start: Point) -> Gesture:
@@ -40,27 +39,6 @@ def look_around(state: State, start: Point) -> Gesture:
             state.work.camera.set(replace(state.work.camera(), viewpoint=tuple(offset.round(2))))
         elif (view := lf.nearest_valid(*(offset + lf.centre))) != state.canvas.view():
             state.canvas.view.set(view)
-
-    return move
-
-
-def reshape_crop(state: State, placement: Placement, start: Point) -> Gesture:
-    """Drag the edges that are near the pointer, else move the crop, or draw one outside it."""
-    crop, origin = np.array(state.work.edits().crop), np.tile(_fractions(placement, start), 2)
-    reach = np.tile(GRIP / (np.array(placement.size) * placement.scale), 2)
-    gripped = abs(crop - origin) < reach
-    inside = (crop[:2] < origin[:2]).all() and (origin[2:] < crop[2:]).all()
-    if not gripped.any() and not (inside and (crop[2:] - crop[:2]).min() < 1):
-        crop, gripped = origin, np.array([False, False, True, True])
-
-    def move(now: Point) -> None:
-        pointer = np.tile(_fractions(placement, now), 2)
-        if gripped.any():
-            edges = np.sort(np.where(gripped, pointer, crop).reshape(2, 2), axis=0).ravel()
-        else:
-            edges = crop + np.tile(np.clip((pointer - origin)[:2], -crop[:2], 1 - crop[2:]), 2)
-        if (edges[2:] - edges[:2]).min() >= _SMALLEST_CROP:
-            state.work.edits.set(replace(state.work.edits(), crop=tuple(edges.round(4).tolist())))
 
     return move
 

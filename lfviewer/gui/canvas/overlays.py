@@ -1,7 +1,7 @@
 """What is drawn over the picture. `frame` is the picture's rectangle on the screen."""
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath
+from PySide6.QtGui import QPainter
 
 from lfviewer.gui.drawing import draw_caption, outline
 from lfviewer.gui.theme import colour
@@ -37,23 +37,6 @@ def draw_divider(painter: QPainter, visible: QRectF, x: float, names: tuple[str,
     painter.drawLine(QLineF(x, visible.top(), x, visible.bottom()))
     painter.setBrush(colour("panel"))
     painter.drawRoundedRect(QRectF(x - 5, visible.center().y() - 16, 10, 32), 5, 5)
-
-
-def draw_crop(painter: QPainter, frame: QRectF, crop: QRectF) -> None:
-    outside = QPainterPath()
-    outside.addRect(frame)
-    outside.addRect(crop)
-    painter.fillPath(outside, colour("backdrop", 0.7))
-    outline(painter, colour("text", 0.3))
-    for third in (1 / 3, 2 / 3):
-        x, y = crop.left() + third * crop.width(), crop.top() + third * crop.height()
-        painter.drawLine(QLineF(x, crop.top(), x, crop.bottom()))
-        painter.drawLine(QLineF(crop.left(), y, crop.right(), y))
-    outline(painter, colour("text"), 1.5)
-    painter.drawRect(crop)
-    painter.setBrush(colour("text"))
-    for corner in (crop.topLeft(), crop.topRight(), crop.bottomLeft(), crop.bottomRight()):
-        painter.drawEllipse(corner, 4, 4)
 
 
 def draw_grid(painter: QPainter, frame: QRectF, grid: tuple[int, int], width: float) -> None:

@@ -7,7 +7,9 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from lfviewer.gui.canvas import overlays
+from lfviewer.gui.canvas.tools import CanvasTool, Tools
 from lfviewer.gui.drawing import Sprite, screen_rect, smooth_painter
+from lfviewer.gui.model.levels import with_clipping
 from lfviewer.gui.model.observable import follow, watch
 from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.model.viewport import Placement
@@ -17,12 +19,12 @@ _BLOCKY_SCALE = 5
 
 
 class PaintedPicture(QWidget):
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, tools: Tools) -> None:
         super().__init__()
-        self.state = state
+        self.state, self._tools = state, tools
         self.ring = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=700)
         self.ring.valueChanged.connect(lambda: self.update())
-        follow(self._take_picture, state.canvas.picture)
+        follow(self._take_picture, state.canvas.picture, *state.canvas.shows_clipped.values())
         watch(
             self.update,
             state.canvas.viewport,
@@ -31,7 +33,13 @@ class PaintedPicture(QWidget):
             state.canvas.divider,
             state.work.edits,
             state.canvas.shows_epis,
+            state.canvas.tool,
         )
+
+    @property
+    def tool(self) -> CanvasTool | None:
+        name = self.state.canvas.tool()
+        return self._tools[name] if name else None
 
     @property
     def placement(self) -> Placement:
@@ -53,9 +61,12 @@ class PaintedPicture(QWidget):
             self._draw_overlays(painter)
 
     def _take_picture(self) -> None:
-        picture = self.state.canvas.picture()
-        self._image = Sprite(picture.pixels)
-        self._before = None if picture.before is None else Sprite(picture.before)
+        canvas = self.state.canvas
+        picture, is_map = canvas.picture(), canvas.mode() is Mode.DEPTH
+        ends = [end for end, shown in canvas.shows_clipped.items() if shown() and not is_map]
+        self._image = Sprite(with_clipping(picture.pixels, ends, picture.unmarked))
+        before = picture.before
+        self._before = None if before is None else Sprite(with_clipping(before, ends))
         self.update()
 
     def _draw_images(self, painter: QPainter) -> None:
@@ -83,11 +94,8 @@ class PaintedPicture(QWidget):
             state.canvas.picture().cells,
             2 if state.canvas.mode() is Mode.ST_ARRAY else 1,
         )
-        if state.canvas.cropping():
-            left, top, right, bottom = state.work.edits().crop
-            width, height = placement.size
-            crop = left * width, top * height, right * width, bottom * height
-            overlays.draw_crop(painter, frame, screen_rect(placement, crop))
+        if self.tool:
+            self.tool.draw(painter, placement)
         elif state.canvas.shows_epis() and state.canvas.picture_fits_field:
             point = self._middle_of(state.canvas.crosshair)
             overlays.draw_crosshair(painter, visible, point, whole=bool(state.canvas.pointer()))

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication
 
 from lfviewer.gui.canvas import gestures
 from lfviewer.gui.canvas.painted import PaintedPicture
+from lfviewer.gui.canvas.tools import Tools
+from lfviewer.gui.model.observable import watch
 from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.model.viewport import Point
 
@@ -18,6 +20,8 @@ ARROWS = {
     Qt.Key.Key_Down: (1, 0),
 }
 """(Δrow, Δcol) of each arrow key."""
+DONE_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape
+"""Each puts down the tool in hand."""
 
 _CLICK_SLACK = 5
 _WHEEL_PER_DOUBLING = 360
@@ -28,8 +32,8 @@ class PictureView(PaintedPicture):
     focus_asked = Signal()
     """The user wants the point under the pin to be sharp."""
 
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
+    def __init__(self, state: State, tools: Tools) -> None:
+        super().__init__(state, tools)
         self._pressed_at: Point | None = None
         self._gesture: gestures.Gesture | None = None
         self._space_held = False
@@ -37,6 +41,7 @@ class PictureView(PaintedPicture):
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        watch(self._change_tool, state.canvas.tool)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed_at = _place(event)
@@ -89,11 +94,8 @@ class PictureView(PaintedPicture):
             state.canvas.pointer.set(None)
         elif key in ARROWS:
             state.canvas.step_view(*ARROWS[key])
-        elif (
-            key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape)
-            and state.canvas.cropping()
-        ):
-            state.canvas.cropping.set(False)
+        elif key in DONE_KEYS and self.tool:
+            state.canvas.tool.set(None)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._click(state.canvas.crosshair)
         else:
@@ -104,20 +106,28 @@ class PictureView(PaintedPicture):
             self._space_held = False
             self.unsetCursor()
 
+    def _change_tool(self) -> None:
+        self._pressed_at = self._gesture = None
+        self.state.work.dragging.set(False)  # a slider that is hidden never reports its release
+        self.unsetCursor()
+        self.setFocus()
+
     def _choose_gesture(self, start: Point, buttons: Qt.MouseButton) -> gestures.Gesture:
         state = self.state
         if buttons == Qt.MouseButton.LeftButton and not self._space_held:
-            if state.canvas.cropping():
-                return gestures.reshape_crop(state, self.placement, start)
             if self._is_on_divider(start):
                 return gestures.move_divider(state, self.placement)
-            if state.canvas.mode() in (Mode.REFOCUS, Mode.VIEW):
+            if self.tool and (gesture := self.tool.drag(self.placement, start)):
+                return gesture
+            if not self.tool and state.canvas.mode() in (Mode.REFOCUS, Mode.VIEW):
                 return gestures.look_around(state, start)
         return gestures.pan(state, self.placement, start)
 
     def _click(self, pixel: tuple[int, int]) -> None:
         state = self.state
-        if state.canvas.mode() is Mode.ST_ARRAY:
+        if self.tool:
+            self.tool.click(pixel)
+        elif state.canvas.mode() is Mode.ST_ARRAY:
             height, width = state.work.shown().view_shape
             state.canvas.show_view(pixel[1] // height, pixel[0] // width)
         elif state.canvas.picture_fits_field:
@@ -134,7 +144,10 @@ class PictureView(PaintedPicture):
         shape = Qt.CursorShape
         if self._is_on_divider(point):
             self.setCursor(shape.SplitHCursor)
-        elif self._gesture and not self.state.canvas.cropping():
+        elif self.tool and not self._space_held:
+            if not self._gesture:  # a drag keeps the cursor that it began with
+                self.setCursor(self.tool.cursor(self.placement, point))
+        elif self._gesture:
             self.setCursor(shape.ClosedHandCursor)
         elif self._space_held:
             self.setCursor(shape.OpenHandCursor)

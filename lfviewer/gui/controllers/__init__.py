@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from lfviewer.gui.controllers.autofocus import Autofocus
+from lfviewer.gui.controllers.balancing import Balancing
 from lfviewer.gui.controllers.checking import Checking
 from lfviewer.gui.controllers.documents import Documents
 from lfviewer.gui.controllers.evaluating import Evaluating
@@ -22,6 +23,7 @@ class Controllers:
         self.opening = Opening(state, tasks, self.documents, window)
         self.pictures = Pictures(state, tasks, window)
         self.autofocus = Autofocus(state, window)
+        self.balancing = Balancing(state, tasks)
         self.evaluating = Evaluating(state, tasks, window)
         self.checking = Checking(state, tasks)
         self.exporting = Exporting(state, tasks, self.documents, self.styling, window)

@@ -78,7 +78,7 @@ class Pictures(QObject):
         self._watch_in(
             Mode.REFOCUS, work.camera, work.depth, canvas.peaking, canvas.compares_engines
         )
-        self._watch_in(Mode.REFOCUS, state.preferences.device)
+        self._watch_in(Mode.REFOCUS, state.preferences.device, work.project.field("sharpening"))
         self._watch_in(Mode.VIEW, canvas.view)
         self._watch_in(Mode.DEPTH, depth.picture)
         self._watch_in(Mode.ST_ARRAY, canvas.viewport)
@@ -184,10 +184,11 @@ def _render(request: FrameRequest) -> FrameResult:
     lazy_modules.load_networks()
     start, after, reduced = perf_counter(), request.after, request.reduced
     pixels, frame = after.preview(reduced)
+    unmarked = pixels if request.peaking else None
     pixels = to_integer(with_peaking(pixels)) if request.peaking else pixels
     before = request.before.preview(reduced)[0] if request.before else None
     agreement = _agreement(after, frame) if request.compares_engines and not reduced else None
-    picture = Picture(pixels, after.framing.view_shape[::-1], before=before)
+    picture = Picture(pixels, after.framing.view_shape[::-1], before=before, unmarked=unmarked)
     seconds = max(perf_counter() - start, frame.milliseconds / 1000)
     return FrameResult(reduced, picture, frame, agreement, seconds)
 

@@ -27,6 +27,8 @@ class Picture:
     """The (rows, cols) of views or lenslets in `pixels`."""
     before: np.ndarray | None = None
     """What lies left of the divider."""
+    unmarked: np.ndarray | None = None
+    """`pixels` without focus peaking, if they have it."""
 
 
 def view_size(lf: LightField) -> Size:

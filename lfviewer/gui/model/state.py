@@ -13,8 +13,11 @@ from lfviewer.focus.aperture import viewpoint_limits
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.warping import Offset
 from lfviewer.gui.model.arrays import Picture, view_size
+from lfviewer.gui.model.crop import CropState
 from lfviewer.gui.model.depth_pictures import DepthLayer, DepthPicture
-from lfviewer.gui.model.observable import Binding, Value, together
+from lfviewer.gui.model.levels import Clipping
+from lfviewer.gui.model.observable import Binding, Value, together, watch
+from lfviewer.gui.model.tone_target import ToneTarget
 from lfviewer.gui.model.viewport import Point, Viewport
 from lfviewer.gui.model.work import NOTHING, Notice, OpenWork
 from lfviewer.lightfield import LightField, ViewIndex
@@ -36,6 +39,11 @@ class Mode(Enum):
     UV_ARRAY = "uv-array"
 
 
+class Tool(Enum):
+    CROP = "Crop"
+    WHITE_BALANCE = "White Balance"
+
+
 class CanvasState:
     """How one canvas looks at the work, and the picture that it has."""
 
@@ -48,7 +56,10 @@ class CanvasState:
         """Where the crosshair rests while there is no `pointer` on the picture."""
         self.pointer = Value[tuple[int, int] | None](None)
         self.divider = Value[float | None](None)
-        self.cropping, self.peaking, self.shows_epis = Value(False), Value(False), Value(True)
+        self.tool = Value[Tool | None](None)
+        self.cropping = self.using(Tool.CROP)
+        self.peaking, self.shows_epis = Value(False), Value(True)
+        self.shows_clipped = {end: Value(False) for end in Clipping}
         self.compares_engines = Value(False)
 
         self.picture = Value(Picture(NOTHING.views[0, 0], (1, 1)))
@@ -56,6 +67,38 @@ class CanvasState:
         self.agreement = Value[tuple[float, float] | None](None)
         """PSNR and SSIM between the two engines."""
         self.mosaic = Value(NOTHING.views[0, 0])
+        watch(lambda: None if self.takes_tools else self.tool.set(None), self.mode)
+
+    def using(self, tool: Tool) -> Binding[bool]:
+        """Whether `tool` is in hand. Taking it up puts down any other."""
+        held = self.tool.through(lambda now: now is tool, lambda _, on: tool if on else None)
+
+        def take(on: bool) -> None:
+            with together():
+                held.set(on)
+                if on and not self.takes_tools:
+                    self.mode.set(Mode.REFOCUS)
+
+        return replace(held, set=take)
+
+    @property
+    def takes_tools(self) -> bool:
+        return self.mode() in (Mode.REFOCUS, Mode.VIEW)
+
+    @property
+    def photograph(self) -> np.ndarray | None:
+        """The pixels on show, without marks or what is being cropped away. A depth map is none."""
+        picture = self.picture()
+        if self.mode() is Mode.DEPTH:
+            return None
+        if self.divider() == 1 and picture.before is not None:
+            return picture.before
+        pixels = picture.pixels if picture.unmarked is None else picture.unmarked
+        if not self.cropping():
+            return pixels
+        edges = np.multiply(self._work.edits().crop, pixels.shape[1::-1] * 2)
+        (left, top), (right, bottom) = edges[:2].astype(int), np.ceil(edges[2:]).astype(int)
+        return pixels[top:bottom, left:right]
 
     @property
     def viewpoint(self) -> Offset:
@@ -140,7 +183,7 @@ class CanvasState:
         """For another light field."""
         for stale in (self.frame, self.agreement, self.divider):
             stale.set(None)
-        self.cropping.set(False)
+        self.tool.set(None)
         self.mode.set(Mode.REFOCUS)
         self.fit()
         self.adapt_to(self._work.shown(), NOTHING)
@@ -207,6 +250,7 @@ class State:
         self.notice = Value[Notice | None](None)
         self.work = OpenWork(self.notice.set)
         self.canvas = CanvasState(self.work)
+        self.crop, self.tone_target = CropState(self.work), ToneTarget(self.work)
         self.depth, self.style, self.check = DepthState(), StyleState(), CheckState()
         self.preferences = Preferences()
         self.devices = Value[dict[str, str]]({})

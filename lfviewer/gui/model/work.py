@@ -185,6 +185,8 @@ def _name_step(before: Project, after: Project) -> str:
     for name, tone in vars(after.edits.tone).items():
         if tone != getattr(before.edits.tone, name):
             return name.title()
+    if before.sharpening != after.sharpening:
+        return "Sharpening"
     if before.layers != after.layers:
         return "Painting" if before.paintings != after.paintings else "Depth Range"
     return "Focus" if replace(before.camera, focus=after.camera.focus) == after.camera else "Camera"

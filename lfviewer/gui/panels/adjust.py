@@ -1,26 +1,32 @@
 """Edits that apply to all views at once."""
 
 from dataclasses import replace
+from functools import partial
 
+from lfviewer.editing import sharpening
 from lfviewer.editing.edits import LIMITS, Edits, Tone
-from lfviewer.editing.layers import Layer
 from lfviewer.geometry.depth_map import DepthRange
 from lfviewer.gui.commands import Commands
-from lfviewer.gui.model.observable import Binding, Value, follow, watch
-from lfviewer.gui.model.state import State
+from lfviewer.gui.model.observable import Binding, follow, together
+from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.widgets.basics import Choice, action_button, button, icon_button, row, tool_button
 from lfviewer.gui.widgets.form import Form
+from lfviewer.gui.widgets.histogram import Histogram
 from lfviewer.gui.widgets.sliders import Scale
 
 _SIGNED_HUNDRED = Scale(-1, 1, decimals=0, factor=100)
-_TONES = {
+_LIGHT = {
     "exposure": (Scale(*LIMITS["exposure"]), "In stops"),
+    "contrast": (_SIGNED_HUNDRED, "From soft to hard"),
+    "highlights": (_SIGNED_HUNDRED, "Darken or brighten the light parts"),
+    "shadows": (_SIGNED_HUNDRED, "Darken or brighten the dark parts"),
+}
+_COLOUR = {
     "temperature": (_SIGNED_HUNDRED, "White balance, from cool to warm"),
     "tint": (_SIGNED_HUNDRED, "White balance, from green to magenta"),
-    "contrast": (_SIGNED_HUNDRED, "From soft to hard"),
+    "hue": (Scale(*LIMITS["hue"], decimals=0, unit="°"), "Turn all colours round the colour wheel"),
     "saturation": (_SIGNED_HUNDRED, "From grey to vivid"),
 }
-_SMALLEST_CROP = 0.01
 
 
 class AdjustPanel(Form):
@@ -28,7 +34,10 @@ class AdjustPanel(Form):
         super().__init__(state.work.dragging)
         self._state = state
         edits = state.work.edits
-        self._add_tone()
+        self.add(Histogram(state))
+        self._add_target()
+        self._add_tone(commands)
+        self._add_sharpening()
         self._add_frame(edits, commands)
         self._add_views(edits)
         self.column.addSpacing(6)
@@ -38,29 +47,14 @@ class AdjustPanel(Form):
             self._fit_scene, state.work.source_range, edits.field("frame"), state.canvas.cropping
         )
 
-    def _add_tone(self) -> None:
-        work = self._state.work
-        self._target = target = Value[int | None](None)
-        """The index of the layer that the sliders set, one past the last for a new one."""
-        layers = work.project.field("layers")
-        layer = Binding(
-            self._layer, self._set_layer, lambda w: watch(w, layers, target, work.source_range)
-        )
-        whole, part = work.edits.field("tone"), layer.field("effect")
-        tone = Binding(
-            lambda: (whole if target() is None else part)(),
-            lambda new: (whole if target() is None else part).set(new),
-            lambda watcher: watch(watcher, whole, layer),
-        )
-        self.heading("Tone and colour")
-        self._targets = Choice({}, target)
+    def _add_target(self) -> None:
+        target = self._state.tone_target
+        self._targets = Choice({}, target.index)
         self._targets.setAccessibleName("Apply to")
-        self._remove = icon_button(
-            "close", "Remove this depth range", lambda: self._set_layer(None)
-        )
+        self._remove = icon_button("close", "Remove this depth range", target.remove_layer)
         tip = "The whole scene and each depth range keep their own settings"
         self.named("Apply to", tip, row(self._targets, self._remove)).setAccessibleName("")
-        mask = layer.field("mask").through(
+        mask = target.layer.field("mask").through(
             lambda held: held or DepthRange(0, 0), lambda _, new: new
         )
         ends = mask.through(
@@ -70,32 +64,42 @@ class AdjustPanel(Form):
         self._ends = self.range_slider("Depth range", ends, Scale(-1, 1), "From far to near")
         tip = "The disparity over which the range fades out"
         self._softness = self.slider("Softness", mask.field("softness"), Scale(0, 1), tip)
-        for name, (scale, tip) in _TONES.items():
-            self.slider(name.title(), tone.field(name), scale, tip)
-        # A tone under the paint would not show, so the sliders turn back to the whole scene.
-        watch(
-            lambda: target.set(None), work.loaded, work.project.through(lambda p: len(p.paintings))
-        )
-        follow(self._offer_targets, layers, target)
+        follow(self._offer_targets, self._state.work.project.field("layers"), target.index)
 
-    def _layer(self) -> Layer:
-        """Until there is one, the nearer half of the scene."""
-        layers, at = self._state.work.project().layers, self._target()
-        if at is not None and at < len(layers) and isinstance(layers[at].effect, Tone):
-            return layers[at]
-        far, near = self._state.work.source_range()
-        return Layer(Tone(), DepthRange(round((far + near) / 2, 2), near))
+    def _add_tone(self, commands: Commands) -> None:
+        def add_sliders(settings: dict[str, tuple[Scale, str]]) -> None:
+            for name, (scale, tip) in settings.items():
+                slider = self.slider(name.title(), tone.field(name), scale, tip)
+                slider.slider.setObjectName(name)  # the theme colours some of the grooves
 
-    def _set_layer(self, new: Layer | None) -> None:
-        work, at = self._state.work, self._target()
-        layers = list(work.project().layers)
-        if at is not None:
-            layers[at : at + 1] = [new] if new else []
-            self._target.set(at if new else None)
-            work.change(work.project().with_layers(layers))
+        tone = self._state.tone_target.tone
+        self.heading("Light")
+        add_sliders(_LIGHT)
+        self.heading("Colour", tool_button(commands.edit.white_balance))
+        add_sliders(_COLOUR)
+
+    def _add_sharpening(self) -> None:
+        canvas, kept = self._state.canvas, self._state.work.project.field("sharpening")
+
+        def set_and_show(new: sharpening.Sharpening) -> None:
+            with together():
+                canvas.mode.set(Mode.REFOCUS)  # the views are never sharpened
+                kept.set(new)
+
+        settings, limits = replace(kept, set=set_and_show), sharpening.LIMITS
+        self.heading("Detail")
+        amount, scale = settings.field("amount"), Scale(*limits["amount"], 0, factor=100)
+        self.slider("Sharpening", amount, scale, "Of the whole refocused picture")
+        tip = "The size of the detail that gains, in pixels of a view"
+        radius = self.slider("Radius", settings.field("radius"), Scale(*limits["radius"], 1), tip)
+        tip = "Leave noise and faint texture alone, and sharpen only edges"
+        masking = self.slider("Masking", settings.field("masking"), Scale(0, 1, 0, factor=100), tip)
+        for slider in (radius, masking):
+            amount.through(bool).follow(partial(self.show_row, slider))
 
     def _offer_targets(self) -> None:
-        layers, at = self._state.work.project().layers, self._target()
+        target = self._state.tone_target
+        layers, at = self._state.work.project().layers, target.index()
         targets: dict[str, int | None] = {"The whole scene": None}
         for index, layer in enumerate(layers):
             covered = any(above.paint and above.is_active for above in layers[index:])
@@ -103,30 +107,24 @@ class AdjustPanel(Form):
                 targets[f"{len(targets)}. {layer.name}" + ", under paint" * covered] = index
         targets["A depth range" if len(targets) == 1 else "Another depth range"] = len(layers)
         if at not in targets.values():
-            self._target.set(None)
+            target.index.set(None)
             return
         self._targets.offer(targets)
         self._remove.setVisible(at is not None and at < len(layers))
-        self._ends.setVisible(at is not None and bool(self._layer().mask))
+        self._ends.setVisible(at is not None and bool(target.layer().mask))
         self.show_row(self._softness, not self._ends.isHidden())
 
     def _add_frame(self, edits: Binding, commands: Commands) -> None:
-        self.heading("Frame")
-        crop = tool_button(commands.edit.crop, with_text=True)
-        self.add(
-            row(
-                crop,
-                None,
-                tool_button(commands.edit.turn_left),
-                tool_button(commands.edit.turn_right),
-            )
-        )
+        edit = commands.edit
+        turns = map(tool_button, (edit.turn_left, edit.turn_right))
+        self.heading("Frame", tool_button(edit.crop, with_text=True), *turns)
         self._crops = [
-            self.range_slider(name, _crop_ends(edits, axis), Scale.percent(), name)
+            self.range_slider(name, _crop_ends(self._state, axis), Scale.percent(), name)
             for axis, name in enumerate(("Left and right edges", "Top and bottom edges"))
         ]
         degrees = Scale(*LIMITS["straighten"], decimals=1, unit="°")
-        self.slider("Straighten", edits.field("straighten"), degrees, "Degrees clockwise")
+        straighten = self._state.crop.edits.field("straighten")
+        self.slider("Straighten", straighten, degrees, "Degrees clockwise")
         self.slider(
             "Size",
             edits.field("scale"),
@@ -152,7 +150,7 @@ class AdjustPanel(Form):
             self.whole_number(name, shift.item(axis), Scale(0, 0, 0), tip)
             for axis, name in enumerate(("Shift down", "Shift right"))
         ]
-        zero_plane = edits.field("zero_plane")
+        zero_plane = state.crop.edits.field("zero_plane")
         tip = "The disparity that stands still when you look around"
         self._zero_plane = self.slider("Zero plane", zero_plane, Scale(-1, 1), tip)
         self.add(
@@ -193,10 +191,6 @@ class AdjustPanel(Form):
             crop.setVisible(state.canvas.cropping())
 
 
-def _crop_ends(edits: Binding, axis: int) -> Binding:
-    def write(crop: tuple[float, ...], ends: tuple[float, float]) -> tuple[float, ...]:
-        edges = list(crop)
-        edges[axis::2] = ends
-        return tuple(edges) if ends[1] - ends[0] >= _SMALLEST_CROP else crop
-
-    return edits.field("crop").through(lambda crop: crop[axis::2], write)
+def _crop_ends(state: State, axis: int) -> Binding:
+    ends = state.work.edits.through(lambda edits: edits.crop[axis::2])
+    return replace(ends, set=partial(state.crop.set_ends, axis))

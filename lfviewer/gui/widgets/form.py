@@ -28,8 +28,10 @@ class Form(QWidget):
         self.column.addWidget(widget, stretch)
         return widget
 
-    def heading(self, text: str) -> QLabel:
-        heading = self.add(label(text.upper(), "heading"))
+    def heading(self, text: str, *buttons: QWidget) -> QLabel:
+        heading = label(text.upper(), "heading")
+        heading.setProperty("beside", bool(buttons))
+        self.add(row(heading, None, *buttons, spacing=2) if buttons else heading)
         font = heading.font()
         font.setLetterSpacing(QFont.SpacingType.AbsoluteSpacing, 0.8)
         heading.setFont(font)

@@ -1,0 +1,17 @@
+"""The tools that take over the left mouse button on the picture, one at a time."""
+
+from lfviewer.gui.canvas.tools.base import CanvasTool
+from lfviewer.gui.canvas.tools.crop import CropTool
+from lfviewer.gui.canvas.tools.white_balance import WhiteBalanceTool
+from lfviewer.gui.commands import Commands
+from lfviewer.gui.controllers import Controllers
+from lfviewer.gui.model.state import State, Tool
+
+Tools = dict[Tool, CanvasTool]
+
+
+def make_tools(state: State, controllers: Controllers, commands: Commands) -> Tools:
+    return {
+        Tool.CROP: CropTool(state, commands.edit.swap_crop),
+        Tool.WHITE_BALANCE: WhiteBalanceTool(state, controllers.balancing.neutralise),
+    }
