@@ -14,6 +14,7 @@ from lfviewer.editing.edits import Edits, Tone, Zone
 from lfviewer.editing.layers import Asset
 from lfviewer.editing.project import Project
 from lfviewer.editing.project_file import read_project, save_project
+from lfviewer.editing.sharpening import Sharpening
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.images import read_image
 from lfviewer.lightfield import Orientation
@@ -238,3 +239,58 @@ def test_an_orientation_given_to_apply_wins(saved, source, tmp_path):
     assert run("apply", saved, source.origin.path, *line) == 0
     expected = apply_edits(source.with_views(source.views[::-1]), EDITS).views
     np.testing.assert_array_equal(lfviewer.load(tmp_path / "out" / "scène 1").views, expected)
+
+
+def test_developing_is_stored_kept_by_later_edits_and_applied(source, tmp_path):
+    path, scene = tmp_path / "a.lfproj", source.origin.path
+    options = ["--highlights", -0.5, "--shadows", 0.4, "--hue", 15, "--sharpen", 0.6]
+    assert run("edit", scene, "-o", path, *options) == 0
+    assert run("edit", path, "-o", path, "--force", "--sharpen-radius", 1.2) == 0
+    assert run("apply", path, scene, "-o", tmp_path / "out", "--format", "lfproj") == 0
+    for project in map(read_project, (path, tmp_path / "out" / "scène 1.lfproj")):
+        assert project.edits.tone == Tone(highlights=-0.5, shadows=0.4, hue=15)
+        assert project.sharpening == Sharpening(0.6, 1.2)
+    assert run("convert", path, "-o", tmp_path / "views.npz") == 0
+    written = lfviewer.load(tmp_path / "views.npz")
+    np.testing.assert_array_equal(written.views, apply_edits(source, project.edits).views)
+
+
+@pytest.mark.parametrize("earlier", [[], ["--temperature", 0.3, "--contrast", 0.2]])
+def test_neutral_makes_a_pixel_of_what_is_shown_grey(source, tmp_path, earlier):
+    views = source.views.copy()
+    views[:, :, 4:13, 20:29] = 150, 135, 110
+    lfviewer.save(source.with_views(views), tmp_path / "cast.npz")
+    assert run("edit", tmp_path / "cast.npz", "-o", tmp_path / "a.lfproj", *earlier) == 0
+    options = ["--neutral", 24, 8, "--exposure", 0.3, "--crop", 0.5, 0, 1, 1]
+    assert run("edit", tmp_path / "a.lfproj", "-o", tmp_path / "grey.npz", *options) == 0
+    assert np.ptp(lfviewer.load(tmp_path / "grey.npz").views[1, 1, 8, 4].astype(int)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("options", "shape"),
+    [
+        ("--ratio 1:1", (32, 32)),
+        ("--ratio 2:1 --rotate 90", (16, 32)),
+        ("--ratio 3:4 --scale 0.5", (16, 12)),
+        ("--ratio original --crop 0 0 0.5 1", (16, 20)),
+    ],
+)
+def test_a_ratio_trims_the_frame(source, tmp_path, options, shape):
+    assert run("edit", source.origin.path, "-o", tmp_path / "a.npz", *options.split()) == 0
+    assert lfviewer.load(tmp_path / "a.npz").view_shape == shape
+
+
+@pytest.mark.parametrize(
+    ("options", "output", "cause"),
+    [
+        ("--sharpen 0.5", "a.npz", "write a project"),
+        ("--sharpen 5", "a.lfproj", "sharpening amount must be from 0 to 1.5"),
+        ("--neutral 1 1 --tint 0.1", "a.npz", "give it or them"),
+        ("--neutral 40 1", "a.npz", "outside the 40×32 picture"),
+        ("--ratio 3x2", "a.npz", "WIDTH:HEIGHT"),
+    ],
+)
+def test_developing_refuses_what_it_cannot_do(source, tmp_path, capsys, options, output, cause):
+    assert run("edit", source.origin.path, "-o", tmp_path / output, *options.split()) == 1
+    assert cause in capsys.readouterr().err
+    assert not (tmp_path / output).exists()
