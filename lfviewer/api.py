@@ -1,6 +1,7 @@
 """The functions of the top-level package: one call each into the pipeline."""
 
 import warnings
+import zlib
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -21,7 +22,7 @@ from lfviewer.style.paintings import Style, load_painting
 
 __all__ = ["LightField", "save"]
 
-# Setting RefocusNet up takes as long as a frame, so each light field keeps its own between calls.
+# Setting a network up takes longer than a frame, so each light field keeps its own between calls.
 _IDLE: WeakKeyDictionary[LightField, tuple[object, Pipeline]] = WeakKeyDictionary()
 
 
@@ -55,13 +56,18 @@ def refocus(
 ) -> np.ndarray:
     """The float32 (height, width, 3) picture, in 0..1, in which disparity `focus` is sharp.
 
-    `controls` are the other fields of `Camera`.
+    `controls` are the other fields of `Camera`. A `scale` of 2 or 4 enlarges the picture.
     """
     camera = Camera(focus, engine, **controls)
     pipeline, pattern = Pipeline.of(lf, disparity, device), choose_pattern(lf)
-    if pattern and engine == "refocusnet" and not camera.network_obstacle:
-        # The pixels are compared because the caller may have changed them in place.
+    # The pixels are compared because the caller may have changed them in place.
+    inputs: object = None
+    if camera.engine == "detail":
+        depth = pipeline.project.depth
+        inputs = str(device), depth, [zlib.crc32(lf.views[v].ravel()) for v in lf.valid_views()]
+    elif pattern and camera.engine == "refocusnet" and not camera.network_obstacle:
         inputs = str(device), pattern, [lf.views[view].tobytes() for view in pattern.views]
+    if inputs:
         made_from, idle = _IDLE.get(lf, (None, pipeline))
         pipeline = idle if made_from == inputs else pipeline
         _IDLE[lf] = inputs, pipeline

@@ -98,6 +98,30 @@ def refocusnet(
     )
 
 
+@app.command()
+def detailnet(
+    output: Output = Path("detailnet.safetensors"),
+    steps: Steps = 30000,
+    scenes: Scenes = 900,
+    validation_scenes: Held = 16,
+    textures: Textures = None,
+    data: Captures = None,
+    weights: Start = None,
+    device: Device = None,
+    force: Force = False,
+) -> None:
+    """Train the detail engine's network. Your own light fields need at least 3×3 views."""
+    from lfviewer.training import detail
+    from lfviewer.training.networks import Network, TrainingRun
+
+    _train(
+        Network(detail.detail_example, detail.captured_detail_examples, detail.detail_recipe),
+        TrainingRun(
+            output, steps, scenes, validation_scenes, textures, data or (), weights, device, force
+        ),
+    )
+
+
 @app.command("style")
 def train_style(
     style: StyleName,

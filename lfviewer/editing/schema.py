@@ -82,6 +82,7 @@ class StoredCamera(_Stored):
     depth_of_field: float = 0
     all_in_focus: bool = False
     linear_light: bool = False
+    scale: int = 1
 
 
 class StoredSharpening(_Stored):

@@ -110,7 +110,7 @@ DEPTH_KINDS: dict[DepthKind, tuple[str, str, str, str, Kinds]] = {
     "ply": ("Point Cloud", "One coloured point a pixel", "points", ".ply", {"PLY": (".ply",)}),
 }
 
-_LENS = ("aperture", "blades", "tilt", "depth_of_field", "linear_light")
+_LENS = ("scale", "aperture", "blades", "tilt", "depth_of_field", "linear_light")
 _PAIR = tuple[float, float] | None
 _SPAN = Option("span", _PAIR, None, "The first and last focus.  [default: far to near]", "FROM TO")
 _FRAMES = Option("frames", int, 100, "The length of the loop.", label="Frames", limits=(2, 500))
@@ -219,7 +219,7 @@ EXPORTS = (
         "_around.mp4",
         _VIDEOS,
         (replace(_FRAMES, default=75), _FPS),
-        ("focus", "at", *_LENS),
+        ("focus", "at", "engine", *_LENS),
         camera={"aperture": 0.0},
     ),
     _DEPTH,

@@ -135,8 +135,11 @@ def look_around_job(
     path = checked_target(path, VIDEO_SUFFIXES, overwrite, pipeline)
     check_timing(frames, fps)
     viewpoints = orbit((yield from portion(pipeline.light_field_job(), 0, 0)), frames)
-    cameras = [replace(pipeline.camera, engine="all-views", viewpoint=at) for at in viewpoints]
-    window = yield from covered_window_job(pipeline, pipeline.camera.focus, viewpoints)
+    camera = pipeline.camera
+    camera = camera if camera.engine == "detail" else replace(camera, engine="all-views")
+    cameras = [replace(camera, viewpoint=at) for at in viewpoints]
+    covered = yield from covered_window_job(pipeline, pipeline.camera.focus, viewpoints)
+    window = tuple(slice(span.start * camera.scale, span.stop * camera.scale) for span in covered)
     yield Summary(f"{frames} frames around focus {pipeline.camera.focus:.3g}", 0)
     return (yield from _film_job(pipeline, path, cameras, fps, overwrite, window))
 

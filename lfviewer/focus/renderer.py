@@ -1,4 +1,4 @@
-"""Both engines behind one renderer."""
+"""All three engines behind one renderer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ import numpy as np
 
 from lfviewer.focus.allviews import AllViews
 from lfviewer.focus.camera import Camera, Engine
+from lfviewer.focus.detail import Detail
 from lfviewer.focus.patterns import choose_pattern
 from lfviewer.formats import fit_disparity
 from lfviewer.geometry.depth_map import DepthMap
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Frame:
     image: np.ndarray
-    """float32 (height, width, 3) in 0..1. A preview may be smaller than the views."""
+    """float32 (height, width, 3) in 0..1, at the camera's scale. A preview may be smaller."""
     engine: Engine
     milliseconds: float
     device: str
@@ -40,7 +41,7 @@ class Frame:
 class FocusRenderer:
     """Renders any camera on one light field. Use it from one thread at a time.
 
-    `weights` replace RefocusNet's shipped ones.
+    `weights` replace the shipped ones of the network that a camera asks for.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class FocusRenderer:
         self._all_views = self._without_depth = AllViews(lf)
         self._with_depth: tuple[DepthMap, AllViews] | None = None
         self._network: NetworkRenderer | None = None
+        self._detail: Detail | None = None
 
     @cached_property
     def span(self) -> tuple[float, float]:
@@ -74,6 +76,8 @@ class FocusRenderer:
 
     def needs_depth(self, cameras: Sequence[Camera]) -> bool:
         """Whether any of the pictures would be the better for `set_disparity`."""
+        if any(camera.engine == "detail" for camera in cameras):
+            return bool(self.lf.valid.sum() > 1)
         engine = self._without_depth
         cameras = [camera for camera in cameras if choose_engine(self.lf, camera)[0] == "all-views"]
         return any(
@@ -81,8 +85,15 @@ class FocusRenderer:
             for camera in cameras
         )
 
+    def detail(self, depth: DepthMap | None) -> Detail:
+        """The detail engine for a depth map. Its slow part may be run ahead, on any thread."""
+        if self._detail is None or self._detail.depth is not depth:
+            self._detail = Detail(self.lf, depth, self._device, self._weights)
+        return self._detail
+
     def render(self, camera: Camera, preview: bool = False) -> Frame:
         """A `preview` gives up resolution to keep pace with a slider."""
+        camera = camera.quick if preview else camera
         engine, reason = choose_engine(self.lf, camera)
         if engine == "refocusnet":
             job = partial(self._network_job, camera.focus, preview)
@@ -90,6 +101,9 @@ class FocusRenderer:
         start = perf_counter()
         image = self._all_views.render(camera, preview)
         views = self._all_views.views_used(camera)
+        if engine == "detail":
+            detail = self.detail(self._all_views.depth)
+            image, views = detail.added_to(image, camera), views | detail.views
         return Frame(image, engine, 1000 * (perf_counter() - start), "cpu", views, reason)
 
     def _network_job(
@@ -112,8 +126,8 @@ class FocusRenderer:
 
 def choose_engine(lf: LightField, camera: Camera) -> tuple[Engine, str]:
     """The engine that serves `camera`, and why if it is not the one asked for."""
-    if camera.engine == "all-views":
-        return "all-views", ""
+    if camera.engine != "refocusnet":
+        return camera.engine, ""
     if choose_pattern(lf) is None:
         return "all-views", "RefocusNet has no weights for this arrangement of views"
     obstacle = camera.network_obstacle

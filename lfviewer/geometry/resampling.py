@@ -32,6 +32,18 @@ def resize(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.resize(picture, (shape[1], shape[0]), interpolation=method)
 
 
+def reduced(picture: np.ndarray, factor: int) -> np.ndarray:
+    """A float32 picture made 1, 2 or 4 times smaller by antialiased bicubic, as benchmarks do."""
+    if factor == 1:
+        return picture
+    away = np.abs(np.arange(4 * factor) - (4 * factor - 1) / 2) / factor
+    taps = np.where(away < 1, (1.5 * away - 2.5) * away**2 + 1, (1 - away) * (2 - away) ** 2 / 2)
+    taps, anchor = taps / taps.sum(), (3 * factor // 2,) * 2
+    smooth = cv2.sepFilter2D(picture, -1, taps, taps, anchor=anchor, borderType=cv2.BORDER_REFLECT)
+    height, width = (side // factor * factor for side in picture.shape[:2])
+    return smooth[:height:factor, :width:factor].copy()
+
+
 def resize_map(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """To (height, width) by the nearest pixel: a blend of two disparities is on no surface."""
     return cv2.resize(values, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT)

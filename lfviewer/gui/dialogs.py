@@ -5,6 +5,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
+    QButtonGroup,
+    QRadioButton,
     QDialog,
     QFileDialog,
     QFormLayout,
@@ -16,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from lfviewer import formats
 from lfviewer.export import Kinds
+from lfviewer.focus.camera import MOST_PIXELS, SCALES
 from lfviewer.formats.limits import MAX_VIEWS
 from lfviewer.gui.tasks import Tasks
 from lfviewer.gui.widgets.basics import button, label, row
@@ -109,6 +112,35 @@ def choose_grid(parent: QWidget, name: str, suggestion: tuple[int, int]) -> tupl
     rows, cols = (count.value() for count in chooser.counts)
     chooser.deleteLater()
     return (rows, cols) if is_accepted else None
+
+
+class ScaleChooser(QDialog):
+    def __init__(self, size: tuple[int, int], scale: int, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export Picture")
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(18, 16, 18, 14)
+        layout.setSpacing(10)
+        layout.addWidget(label("Larger pictures are fused from many views by the detail engine."))
+        self.scales = QButtonGroup(self)
+        for times in SCALES:
+            width, height = size[0] * times, size[1] * times
+            choice = QRadioButton(f"{times}×    {width} × {height}, {width * height / 1e6:.2g} MP")
+            choice.setEnabled(times == 1 or width * height <= MOST_PIXELS)
+            choice.setChecked(times <= scale and choice.isEnabled())
+            self.scales.addButton(choice, times)
+            layout.addWidget(choice)
+        cancel = button("Cancel", "Export nothing", self.reject)
+        self.export_button = button("Export…", "Choose where the picture goes", self.accept)
+        layout.addWidget(row(None, cancel, self.export_button))
+        self.export_button.setDefault(True)
+
+
+def choose_scale(parent: QWidget, size: tuple[int, int], scale: int) -> int | None:
+    chooser = ScaleChooser(size, scale, parent)
+    is_accepted, scale = chooser.exec(), chooser.scales.checkedId()
+    chooser.deleteLater()
+    return scale if is_accepted else None
 
 
 _COLUMNS, _MOST_ROWS = 4, 3

@@ -349,10 +349,16 @@ class Pipeline:
 
     def camera_job(self, cameras: Sequence[Camera]) -> Job[Callable[[Camera], "Frame"]]:
         """A function that renders `cameras`. Depth is estimated only if one of them needs it."""
-        renderer = self._renderer((yield from portion(self.light_field_job(), 0, 0.5)))
+        from lfviewer.focus.detail import check_enlargement
+
+        scales = {camera.scale for camera in cameras if camera.engine == "detail"}
+        check_enlargement(self.outline, max(scales, default=1))
+        renderer = self._renderer((yield from portion(self.light_field_job(), 0, 0.3)))
         depth = None
         if self.project.depth or renderer.focus.needs_depth(cameras):
-            depth = yield from portion(self.disparity_job(), 0.5, 1)
+            depth = yield from portion(self.disparity_job(), 0.3, 0.7)
+        for scale in scales:
+            yield from portion(renderer.focus.detail(depth).restored_job(scale), 0.7, 1)
 
         def render(camera: Camera) -> "Frame":
             frame = renderer.render(camera, depth)
@@ -372,8 +378,9 @@ class Pipeline:
     def preview(self, reduced: bool = False) -> tuple[np.ndarray, "Frame"]:
         """The camera's picture in 8 bits, and the frame that it was made from.
 
-        Once the views and depth are known, and unless it is `reduced`, it is the final picture.
-        Before, the layers are composited on refocused pictures, rather than on all their views.
+        Once the views and depth are known, and unless it is `reduced`, it is the final picture,
+        though never the detail engine's. Before, the layers are composited on refocused pictures,
+        rather than on all their views.
         """
         if lf := self.known_light_field:
             frame = self._preview(lf, self.camera, lambda: self.known_depth, reduced)
@@ -399,7 +406,7 @@ class Pipeline:
     def _preview(
         self, lf: LightField, camera: Camera, depth: Callable[[], DepthMap | None], reduced: bool
     ) -> "Frame":
-        renderer = self._renderer(lf)
+        renderer, camera = self._renderer(lf), camera.quick
         uses_depth = self.project.depth or renderer.focus.needs_depth([camera])
         return renderer.preview(camera, depth() if uses_depth else None, reduced)
 

@@ -49,7 +49,10 @@ def spread_over_views(
 
 
 def cross_talk(
-    rng: np.random.Generator, planes: np.ndarray, steps: Sequence[tuple[int, int]]
+    rng: np.random.Generator,
+    planes: np.ndarray,
+    steps: Sequence[tuple[int, int]],
+    most: float = 0.55,
 ) -> np.ndarray:
     """`planes` with a blurred ghost of the centre or of the opposite view, as lenslets leak light.
 
@@ -57,7 +60,7 @@ def cross_talk(
     """
     by_step, blur = dict(zip(steps, planes, strict=True)), log_uniform(rng, 1.5, 6)
     reverse = -1 if rng.random() < 0.4 else 0
-    share = rng.uniform(0, 0.55) / (1 - reverse)
+    share = rng.uniform(0, most) / (1 - reverse)
     ghosts = (by_step.get((reverse * row, reverse * col), by_step[0, 0]) for row, col in steps)
     leaks = [cv2.GaussianBlur(g - p, (0, 0), blur) for g, p in zip(ghosts, planes, strict=True)]
     return planes + np.float32(share) * np.stack(leaks)
@@ -70,9 +73,11 @@ def uneven_gain(rng: np.random.Generator, count: int, shape: tuple[int, ...]) ->
     return (1 + level + down * y[:, None]).astype(np.float32) + (right * x).astype(np.float32)
 
 
-def misaligned(rng: np.random.Generator, planes: np.ndarray, reference: int) -> np.ndarray:
+def misaligned(
+    rng: np.random.Generator, planes: np.ndarray, reference: int, most: float = 0.5
+) -> np.ndarray:
     """`planes`, all but the reference a little out of place, as in an array of cameras."""
-    errors = rng.normal(0, log_uniform(rng, 0.05, 0.5), (len(planes), 2))
+    errors = rng.normal(0, log_uniform(rng, 0.05, most), (len(planes), 2))
     errors[reference] = 0
     moved = zip(planes, errors.tolist(), strict=True)
     return np.stack([shift_view(plane, error, 1.0, cv2.INTER_CUBIC) for plane, error in moved])

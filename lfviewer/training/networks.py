@@ -1,4 +1,4 @@
-"""Training EPINET or RefocusNet from start to finish: examples, the loop, the weights file."""
+"""Training a network from start to finish: examples, the loop, the weights file."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence

@@ -25,7 +25,7 @@ class User:
         controllers, turns = self.window.controllers, []
 
         def is_quiet():
-            turns.append(controllers.pictures.is_refined and not controllers.tasks.busy)
+            turns.append(controllers.pictures.is_at_rest and not controllers.tasks.busy)
             return turns[-3:] == [True] * 3
 
         self.wait(is_quiet)

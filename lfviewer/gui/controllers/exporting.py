@@ -8,7 +8,8 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from lfviewer.editing.project import Project
-from lfviewer.export import Export
+from lfviewer.export import PICTURE, Export
+from lfviewer.gui.model.arrays import view_size
 from lfviewer.gui import dialogs
 from lfviewer.gui.controllers.documents import Documents
 from lfviewer.gui.controllers.styling import Styling
@@ -25,12 +26,15 @@ class Exporting:
         self._state, self._tasks, self._window = state, tasks, window
         self._documents, self._styling = documents, styling
         self._started: list[Task] = []
+        self._scale: int | None = None
 
     def export(self, export: Export) -> None:
         question = "The painting is not finished.", "It must be, before it can be exported."
         if self._must_wait(export) and not dialogs.ask(
             self._window, *question, "Finish and Export"
         ):
+            return
+        if not (scale := self._choose_scale(export)):
             return
         folders = self._state.preferences.export_folders
         suggestion = self._documents.suggest_output(export.ending)
@@ -44,12 +48,12 @@ class Exporting:
         )
         if path:
             remember(folders, path.absolute().parent, most=1)
-            self.write(export, path)
+            self.write(export, path, scale)
 
-    def write(self, export: Export, path: Path) -> None:
+    def write(self, export: Export, path: Path, scale: int = 1) -> None:
         """What is on the screen now, once it is finished. It replaces whatever is at `path`."""
         work = self._state.work
-        start = partial(self._start, export, path, self._options(export), work.pipeline())
+        start = partial(self._start, export, path, scale, self._options(export), work.pipeline())
         self._styling.finish(start) if self._must_wait(export) else start(work.project())
 
     def may_be_cut_short(self) -> bool:
@@ -59,6 +63,16 @@ class Exporting:
             dialogs.ask(self._window, question, explanation, "Quit")
         )
 
+    def _choose_scale(self, export: Export) -> int | None:
+        """Only the camera's still picture comes in sizes. The last choice is offered again."""
+        work = self._state.work
+        if export is not PICTURE or self._state.canvas.mode() is Mode.VIEW:
+            return 1
+        lf, usual = work.pipeline().outline, self._scale or work.camera().scale
+        scale = dialogs.choose_scale(self._window, view_size(lf), usual)
+        self._scale = scale or self._scale
+        return scale
+
     def _must_wait(self, export: Export) -> bool:
         return export.shows_views and bool(self._state.work.project().unfinished)
 
@@ -66,12 +80,13 @@ class Exporting:
         self,
         export: Export,
         path: Path,
+        scale: int,
         options: dict[str, Any],
         opened: Pipeline,
         project: Project,
     ) -> None:
         pipeline = opened.with_project(project)
-        inputs: Any = pipeline.changed(camera=replace(pipeline.camera, **export.camera))
+        inputs: Any = pipeline.changed(camera=replace(pipeline.camera, scale=scale, **export.camera))
         if export.compares:
             compared = self._compared(pipeline)
             inputs, options["labels"] = [*compared.values()], [*compared] * (len(compared) > 1)

@@ -227,7 +227,7 @@ def _open_job(
     lazy_modules.load_kernels()
     far, near = _slider_range(pipeline)
     if is_new:
-        pipeline = pipeline.changed(camera=Camera(focus=round((far + near) / 2, 2)))
+        pipeline = pipeline.changed(camera=Camera(round((far + near) / 2, 2), "detail"))
     return Opened(pipeline, (far, near), None if is_new else path, not mended, recovery)
 
 

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QWidget
 
 from lfviewer.editing.edits import WHOLE_PICTURE
 from lfviewer.focus.camera import Engine
-from lfviewer.focus.peaking import with_peaking
+from lfviewer.gui.controllers.refining import Refining
 from lfviewer.geometry.warping import Offset
 from lfviewer.gui.model import lazy_modules
-from lfviewer.gui.model.arrays import Picture, mosaic, st_array, uv_array
+from lfviewer.gui.model.arrays import Picture, mosaic, photograph, st_array, uv_array
 from lfviewer.gui.model.depth_pictures import DepthLayer, draw_layer
 from lfviewer.gui.model.observable import Binding, follow, together, watch
 from lfviewer.gui.model.state import Mode, State
@@ -64,6 +64,7 @@ class Pictures(QObject):
         self._focus = tasks.latest("Drawing", self._show_frame)
         self._mosaics = tasks.latest("Drawing", canvas.mosaic.set)
         self._depths = tasks.latest("Drawing", state.depth.picture.set)
+        self._refining = Refining(state, tasks, window, self._after_and_before)
         self._rest = one_shot(self, _REST_MS, lambda: self._refocus(reduced=False))
         self._refresh_soon = throttled(self, 0, self._refresh)
         self._mode, self._camera = canvas.mode(), work.camera()
@@ -89,6 +90,11 @@ class Pictures(QObject):
         """Whether the picture is the camera's, at full size."""
         return not (self._rest.isActive() or self._focus.busy)
 
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether it also has all the detail that it will get."""
+        return self.is_refined and not self._refining.busy
+
     def _watch_in(self, mode: Mode, *values: Binding[Any]) -> None:
         watch(lambda: self._canvas.mode() is mode and self._refresh_soon(), *values)
 
@@ -102,12 +108,14 @@ class Pictures(QObject):
         if (mode is Mode.ST_ARRAY) != (self._mode is Mode.ST_ARRAY):
             self._canvas.fit()
         self._rest.stop()
+        self._refining.stop()
         self._plain.discard()
         self._focus.discard()
         self._refresh_soon()
 
     def _refresh(self) -> None:
         work, canvas = self._work, self._canvas
+        self._refining.stop()
         if (arriving := work.arriving()) is not None:
             canvas.picture.set(Picture(arriving, arriving.shape[1::-1]))
         elif work.is_open and canvas.mode() is Mode.REFOCUS:
@@ -150,6 +158,8 @@ class Pictures(QObject):
                 self._canvas.agreement.set(result.agreement)
             self._canvas.picture.set(result.picture)
             self._canvas.frame.set(result.frame)
+        if not (result.reduced or self._focus.busy):
+            self._refining.start_soon()
         if result.frame.reason == ON_THE_CPU.stage and not self._warned:
             self._warned = True
             self._state.notice.set(Notice(ON_THE_CPU.stage))
@@ -184,11 +194,9 @@ def _render(request: FrameRequest) -> FrameResult:
     lazy_modules.load_networks()
     start, after, reduced = perf_counter(), request.after, request.reduced
     pixels, frame = after.preview(reduced)
-    unmarked = pixels if request.peaking else None
-    pixels = to_integer(with_peaking(pixels)) if request.peaking else pixels
     before = request.before.preview(reduced)[0] if request.before else None
     agreement = _agreement(after, frame) if request.compares_engines and not reduced else None
-    picture = Picture(pixels, after.framing.view_shape[::-1], before=before, unmarked=unmarked)
+    picture = photograph(pixels, after.outline, before, request.peaking)
     seconds = max(perf_counter() - start, frame.milliseconds / 1000)
     return FrameResult(reduced, picture, frame, agreement, seconds)
 
@@ -200,7 +208,7 @@ def _agreement(pipeline: Pipeline, frame: "Frame") -> tuple[float, float] | None
     if frame.reason or min(frame.image.shape[:2]) < 4 * _PSNR_BORDER:
         return None
     engine: Engine = "all-views" if frame.engine == "refocusnet" else "refocusnet"
-    other = pipeline.changed(camera=replace(pipeline.camera, engine=engine)).preview()[1]
+    other = pipeline.changed(camera=replace(pipeline.camera.quick, engine=engine)).preview()[1]
     if other.reason or other.image.shape != frame.image.shape:
         return None
     return psnr(frame.image, other.image, _PSNR_BORDER), ssim(

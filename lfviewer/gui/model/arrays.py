@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from lfviewer.focus.peaking import with_peaking
 from lfviewer.geometry.resampling import resize
 from lfviewer.gui.model.viewport import Size, Viewport
 from lfviewer.lightfield import LightField
@@ -33,6 +34,15 @@ class Picture:
 
 def view_size(lf: LightField) -> Size:
     return lf.view_shape[1], lf.view_shape[0]
+
+
+def photograph(
+    pixels: np.ndarray, lf: LightField, before: np.ndarray | None, peaking: bool
+) -> Picture:
+    """The camera's 8-bit picture of `lf`, at any size."""
+    if not peaking:
+        return Picture(pixels, view_size(lf), before=before)
+    return Picture(to_integer(with_peaking(pixels)), view_size(lf), before=before, unmarked=pixels)
 
 
 def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:

@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 _KERNELS = ("editing.document", "editing.compositing", "focus.renderer", "scores", "scenes")
-_NETWORKS = ("focus.network", "depth.estimate")
+_NETWORKS = ("focus.network", "focus.detailnet", "depth.estimate")
 _KNOWN_TORCH_LAYOUTS = ("2.13.",)
 _importing = threading.Lock()
 
