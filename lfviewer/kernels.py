@@ -18,18 +18,18 @@ _requests = SimpleQueue[Callable[[], None]]()
 _starting = threading.Lock()
 
 
-def parallel_rows(work: Callable[[int, int], None], height: int) -> None:
+def parallel_rows(work: Callable[[int, int], None], height: int, band: int = _BAND_ROWS) -> None:
     """Call `work(top, bottom)`, which must release the GIL, on bands of rows at once.
 
     numba's own parallel loops may abort the process when two threads use them together.
     """
-    tops = range(0, height, _BAND_ROWS)
+    tops = range(0, height, band)
     waiting, outcomes = iter(tops), SimpleQueue[Exception | None]()
 
     def take_bands() -> None:
         for top in waiting:
             try:
-                work(top, min(top + _BAND_ROWS, height))
+                work(top, min(top + band, height))
             except Exception as error:
                 outcomes.put(error)
             else:

@@ -37,7 +37,7 @@ _CONTROLS: dict[str, tuple[Any, str, str | None]] = {
     "focus": (float, "The disparity that comes out sharp.  [default: the middle's]", None),
     "at": (tuple[int, int], "Focus on this pixel.", "X Y"),
     "engine": (Engine, "All views serve what RefocusNet cannot.", None),
-    "aperture": (float, "From 0, a pinhole, to 1.", None),
+    "aperture": (float, "From 0, a pinhole, to 4; 1 is the captured one.", None),
     "blades": (int, "Sides of a polygonal aperture; 0 is round.", None),
     "viewpoint": (_PAIR, "View steps from the centre view.", "DOWN RIGHT"),
     "tilt": (_PAIR, "How much nearer the focus is at these edges.", "BOTTOM RIGHT"),

@@ -10,8 +10,10 @@ import numpy as np
 from lfviewer.focus.aperture import (
     aperture_reach,
     aperture_weights,
+    evenly_bright,
     full_aperture,
     pinhole_weights,
+    stand_in_weights,
     view_pitch,
     viewpoint_limits,
 )
@@ -19,7 +21,9 @@ from lfviewer.focus.camera import Camera
 from lfviewer.focus.pinhole import PinholeView, Surfaces, pinhole
 from lfviewer.focus.rays import BANDING_STARTS, compose, trace_layers
 from lfviewer.focus.shift_sum import shifted_mean
+from lfviewer.focus.wide import WideLens
 from lfviewer.geometry.depth_map import DepthMap
+from lfviewer.geometry.resampling import resize
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import linear_to_srgb, srgb_to_linear
 
@@ -27,15 +31,18 @@ from lfviewer.pixels import linear_to_srgb, srgb_to_linear
 _PREVIEW_SHIFTED_SAMPLES = 70e6
 _PREVIEW_TRACED_SAMPLES = 4.2e6
 _PREVIEW_PINHOLE_PIXELS = 3e5
+_PREVIEW_WIDE_PIXELS = 2e5
 _MOST_PREVIEW_VIEWS = 100
 _BANDING_SHOWS = BANDING_STARTS + 0.15
+# Up to this aperture, the captured one's picture fades into the wide lens's.
+_FULLY_WIDE = 1.2
 
 
 class AllViews:
     """Renders on the CPU. With no `depth`, the scene counts as lying at the focus."""
 
     def __init__(self, lf: LightField, depth: DepthMap | None = None) -> None:
-        self.lf = lf
+        self.lf, self._depth = lf, depth
         self._surfaces = None if depth is None else Surfaces(lf, depth)
         self._reach = aperture_reach(lf)
         self._pitch = view_pitch(full_aperture(lf))
@@ -47,6 +54,8 @@ class AllViews:
         if share == 0:
             shape = self._shape(_PREVIEW_PINHOLE_PIXELS if preview else np.inf)
             picture = self._sharp(camera, shape).picture
+        elif self._is_wide(camera):
+            picture = self._through_wide_lens(camera, preview)
         else:
             picture = self._through_aperture(camera, preview)
         if 0 < share < 1:
@@ -57,17 +66,20 @@ class AllViews:
     def views_used(self, camera: Camera) -> np.ndarray:
         """(rows, cols) mask of the views that show in the picture."""
         camera = self._within_grid(camera)
+        if self._is_wide(camera):
+            return stand_in_weights(self.lf, camera, self._evenly_bright) > 0
         if self._aperture_share(camera):
             return self._aperture(camera) > 0
         return pinhole_weights(self.lf, camera.viewpoint) > 0
 
     def always_uses_depth(self, camera: Camera) -> bool:
-        """Whether `camera` needs depth on any scene: to widen the focus, or to be between views."""
+        """Whether `camera` needs depth on any scene: to widen lens or focus, or between views."""
         camera = self._within_grid(camera)
         row, col = np.add(self.lf.centre, camera.viewpoint).tolist()
         on_a_view = row % 1 == 0 and col % 1 == 0 and bool(self.lf.valid[int(row), int(col)])
         share = self._aperture_share(camera)
-        return (share < 1 and not on_a_view) or (share > 0 and camera.depth_of_field > 0)
+        widened = camera.depth_of_field > 0 or camera.aperture > 1
+        return (share < 1 and not on_a_view) or (share > 0 and widened)
 
     def would_band(self, camera: Camera, far: float, near: float) -> bool:
         """Whether a scene between two disparities is defocused enough to need filling in."""
@@ -79,6 +91,18 @@ class AllViews:
     def _packed(self) -> LightField:
         """The kernels read one block of memory, so views that slice another array are copied."""
         return self.lf.with_views(np.ascontiguousarray(self.lf.views))
+
+    @cached_property
+    def _evenly_bright(self) -> np.ndarray:
+        return evenly_bright(self.lf)
+
+    @cached_property
+    def _wide_lens(self) -> WideLens:
+        assert self._depth
+        return WideLens(self.lf, self._depth, self._evenly_bright)
+
+    def _is_wide(self, camera: Camera) -> bool:
+        return camera.aperture > 1 and self._aperture_share(camera) > 0 and bool(self._depth)
 
     def _within_grid(self, camera: Camera) -> Camera:
         row, col = np.clip(camera.viewpoint, *viewpoint_limits(self.lf)).tolist()
@@ -100,7 +124,7 @@ class AllViews:
         return pinhole(self.lf, camera, self._surfaces, shape)
 
     def _aperture(self, camera: Camera) -> np.ndarray:
-        radius = max(camera.aperture * self._reach, min(self._pitch, self._reach))
+        radius = max(min(camera.aperture, 1) * self._reach, min(self._pitch, self._reach))
         return aperture_weights(self.lf, radius, camera.blades, camera.viewpoint)
 
     def _through_aperture(self, camera: Camera, preview: bool) -> np.ndarray:
@@ -118,6 +142,25 @@ class AllViews:
         else:
             picture = shifted_mean(self._packed, weights, camera.focus, camera.linear_light)
         return linear_to_srgb(picture) if camera.linear_light else picture
+
+    def _through_wide_lens(self, camera: Camera, preview: bool) -> np.ndarray:
+        share = (camera.aperture - 1) / (_FULLY_WIDE - 1)
+        if preview:
+            picture = self._wide_lens.draft(camera, self._shape(_PREVIEW_WIDE_PIXELS))
+        else:
+            weights = stand_in_weights(self.lf, camera, self._evenly_bright)
+            if any(camera.tilt) or camera.depth_of_field:
+                # With no pitch, no gaps are filled, as none are in the model of these views.
+                captured = self._traced(camera, weights, 0, self.lf.view_shape)
+            else:
+                captured = shifted_mean(self._packed, weights, camera.focus, camera.linear_light)
+            picture = self._wide_lens.render(camera, weights, captured)
+        if camera.linear_light:
+            picture = linear_to_srgb(picture)
+        if share >= 1:
+            return picture
+        narrow = self._through_aperture(camera, preview)
+        return cv2.addWeighted(resize(picture, narrow.shape), share, narrow, 1 - share, 0)
 
     def _needs_tracing(self, camera: Camera) -> bool:
         if any(camera.tilt) or self._surfaces is None:

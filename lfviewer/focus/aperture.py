@@ -6,6 +6,7 @@ from math import ceil, cos, floor, sin, tau
 import cv2
 import numpy as np
 
+from lfviewer.focus.camera import Camera
 from lfviewer.geometry.warping import Offset
 from lfviewer.lightfield import LightField
 from lfviewer.pixels import to_grey
@@ -13,6 +14,12 @@ from lfviewer.pixels import to_grey
 # A pinhole blends the views that lie within this many pitches beyond the nearest one.
 _PINHOLE_REACH = 0.6
 _NEGLIGIBLE = 1e-3
+
+# A disc of views has the area of a circle this much wider than its radius in whole steps.
+_DISC_RATIO = 1.1
+# Standing in for more of a lens than this, the rim's few views would bring their noise.
+_WIDEST_STOOD_FOR = 2.0
+_LENS_SAMPLES = 48
 
 _EQUALLY_BRIGHT = 0.05
 _THUMBNAIL_SIDE = 128
@@ -105,6 +112,11 @@ def _beyond_rim(valid: np.ndarray) -> np.ndarray:
     return np.reshape(outside, valid.shape)
 
 
+def evenly_bright(lf: LightField) -> np.ndarray:
+    """(rows, cols) mask of the valid views that are as bright as the centre."""
+    return _brightness_deviations(lf) <= _EQUALLY_BRIGHT
+
+
 def _brightness_deviations(lf: LightField) -> np.ndarray:
     """(rows, cols) relative differences from the centre's mean level; 1 for an invalid view."""
     step = ceil(max(lf.view_shape) / _THUMBNAIL_SIDE)
@@ -135,6 +147,25 @@ def aperture_reach(lf: LightField) -> float:
     return float(np.linalg.norm(view_offsets(lf, full_aperture(lf)), axis=1).max())
 
 
+def lens_radius(lf: LightField, camera: Camera) -> float:
+    """In view steps. Times a point's disparity from the focus, it is its blur's radius in px."""
+    if camera.all_in_focus:
+        return 0.0
+    return camera.aperture * max(aperture_reach(lf), _DISC_RATIO * lf.aperture_radius)
+
+
+def stand_in_weights(lf: LightField, camera: Camera, usable: np.ndarray) -> np.ndarray:
+    """(rows, cols) shares of a lens wider than the grid: each part goes to the nearest view."""
+    radius = lens_radius(lf, camera) * min(1, _WIDEST_STOOD_FOR / camera.aperture)
+    parts = np.moveaxis(np.indices((_LENS_SAMPLES,) * 2), 0, -1) * 2 / (_LENS_SAMPLES - 1) - 1
+    parts = radius * parts[circumradius(parts, camera.blades) <= 1] + camera.viewpoint
+    offsets = view_offsets(lf, usable)
+    nearest = ((offsets**2).sum(1) - 2 * parts @ offsets.T).argmin(1)
+    weights = np.zeros(lf.grid)
+    weights[usable] = np.bincount(nearest, minlength=len(offsets)) / len(parts)
+    return weights
+
+
 def aperture_weights(lf: LightField, radius: float, blades: int, viewpoint: Offset) -> np.ndarray:
     """(rows, cols) shares of the views behind an opening of `radius` view steps.
 
@@ -150,7 +181,7 @@ def aperture_weights(lf: LightField, radius: float, blades: int, viewpoint: Offs
     for point in product(*({floor(along), ceil(along)} for along in viewpoint)):
         share = np.prod(1 - abs(np.subtract(point, viewpoint)))
         within_reach = np.linalg.norm(offsets - point, axis=-1) <= reach + 1e-9
-        rim = np.clip(outermost - _circumradius(offsets - point, blades), 0, 1)
+        rim = np.clip(outermost - circumradius(offsets - point, blades), 0, 1)
         weights += share * within_reach * rim
     weights *= lf.valid
     if weights.sum() < 1:
@@ -158,7 +189,7 @@ def aperture_weights(lf: LightField, radius: float, blades: int, viewpoint: Offs
     return weights / weights.sum()
 
 
-def _circumradius(offsets: np.ndarray, blades: int) -> np.ndarray:
+def circumradius(offsets: np.ndarray, blades: int) -> np.ndarray:
     """Radius of the smallest circle, or polygon with a level side, that holds each offset."""
     if not blades:
         return np.linalg.norm(offsets, axis=-1)

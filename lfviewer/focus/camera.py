@@ -1,12 +1,16 @@
 """The virtual camera's controls."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from lfviewer.errors import InputError, check_range
 
+if TYPE_CHECKING:
+    import numpy as np
+
 Engine = Literal["refocusnet", "all-views"]
 ENGINE_NAMES: dict[Engine, str] = {"refocusnet": "RefocusNet", "all-views": "All views"}
+MAX_APERTURE = 4.0
 MAX_BLADES = 12
 MAX_DISPARITY = 1000.0
 
@@ -20,7 +24,7 @@ class Camera:
     engine: Engine = "refocusnet"
     """The engine to use where it can serve the other controls."""
     aperture: float = 1.0
-    """From 0, a pinhole, to 1, the largest disc of valid views."""
+    """From 0, a pinhole, through 1, the largest disc of valid views, to 4 times as wide."""
     blades: int = 0
     """Sides of a polygonal aperture, or 0 for a round one."""
     viewpoint: tuple[float, float] = (0.0, 0.0)
@@ -39,7 +43,7 @@ class Camera:
         if self.blades not in (0, *range(3, MAX_BLADES + 1)):
             raise InputError(f"blades must be 0 (round) or 3 to {MAX_BLADES}, not {self.blades}")
         check_range("focus", self.focus, -MAX_DISPARITY, MAX_DISPARITY)
-        check_range("aperture", self.aperture, 0, 1)
+        check_range("aperture", self.aperture, 0, MAX_APERTURE)
         check_range("depth of field", self.depth_of_field, 0, MAX_DISPARITY)
         object.__setattr__(self, "focus", float(self.focus))
         for name in ("viewpoint", "tilt"):
@@ -50,12 +54,18 @@ class Camera:
                 check_range(name, value, -MAX_DISPARITY, MAX_DISPARITY)
             object.__setattr__(self, name, (float(pair[0]), float(pair[1])))
 
+    def focus_at(self, y: "np.ndarray", x: "np.ndarray", shape: tuple[int, ...]) -> "np.ndarray":
+        """The disparity in focus at these pixels of a picture of `shape`."""
+        down, across = (2 * y + 1) / shape[0] - 1, (2 * x + 1) / shape[1] - 1
+        return self.focus + self.tilt[0] * down + self.tilt[1] * across
+
     @property
     def network_obstacle(self) -> str:
         """Why RefocusNet cannot serve these controls, or "" if it can."""
         beyond_the_network = {
             "all-in-focus": self.all_in_focus,
             "a smaller aperture": self.aperture < 1,
+            "a wider aperture": self.aperture > 1,
             "a polygonal aperture": self.blades,
             "a moved viewpoint": any(self.viewpoint),
             "a tilted focus plane": any(self.tilt),

@@ -69,10 +69,8 @@ def trace_layers(
 
     With `sharp`, the camera's depth of field is widened.
     """
-    height, width = lf.view_shape
     ys, xs = map(_pixel_centres, lf.view_shape, shape)
-    down, across = (2 * ys + 1) / height - 1, (2 * xs + 1) / width - 1
-    foci = np.add.outer(camera.focus + camera.tilt[0] * down, camera.tilt[1] * across)
+    foci = camera.focus_at(ys[:, None], xs, lf.view_shape)
     used = np.argwhere(weights)
     views = [(row, col) for row, col in used.tolist()]
     parallax = np.array([displacement(1.0, lf.offset(view)) for view in views], np.float32)

@@ -15,7 +15,7 @@ from lfviewer.lightfield import LightField
 from lfviewer.pixels import srgb_to_linear, to_float
 
 # Lines added in one pass. Fewer would spend the time on reading and writing the sum.
-_FUSED = 6
+FUSED = 6
 # Away from the top and bottom, this many rows are read as one line, which streams faster.
 _BLOCK = 8
 
@@ -53,7 +53,7 @@ def _mean_rows(
     stored = views.reshape(-1)
     sums = np.zeros(_BLOCK * length, np.float32)
     counted = np.empty((_BLOCK, length // 3), np.float32)
-    starts, shares = np.zeros(2 * rows + _FUSED, np.uint64), np.zeros(2 * rows + _FUSED, np.float32)
+    starts, shares = np.zeros(2 * rows + FUSED, np.uint64), np.zeros(2 * rows + FUSED, np.float32)
     margin, y = max(abs(down[0]), abs(down[-1])) + 1, top
     while y < bottom:
         lines = min(_BLOCK, bottom - y) if margin <= y <= height - _BLOCK - margin else 1
@@ -61,7 +61,7 @@ def _mean_rows(
         for col in range(cols):
             count, weight = _list_lines(starts, shares, views.shape, weights, down, y, col)
             if count:
-                _sum_lines(sums[: lines * length], stored, starts, shares, count, table)
+                sum_lines(sums[: lines * length], stored, starts, shares, count, table)
                 for line in range(lines):
                     column = sums[line * length :]
                     _add_shifted(mean[y + line], counted[line], column, weight, across[col])
@@ -103,7 +103,7 @@ def _divide(total: np.ndarray, counted: np.ndarray, white: np.float32) -> None:
 
 
 @kernel
-def _sum_lines(
+def sum_lines(
     total: np.ndarray,
     stored: np.ndarray,
     starts: np.ndarray,
@@ -111,13 +111,13 @@ def _sum_lines(
     count: int,
     table: np.ndarray | None,
 ) -> None:
-    """Set `total` to the weighted sum of the lines at `starts`, which are padded to `_FUSED`."""
-    for first in range(0, count, _FUSED):
+    """Set `total` to the weighted sum of the lines at `starts`, which are padded to `FUSED`."""
+    for first in range(0, count, FUSED):
         kept = np.float32(first > 0)
         at, share = _fused_tuple(starts[first:]), _fused_tuple(shares[first:])
         for i in range(np.uint64(len(total))):
             value = kept * total[i]
-            for tap in range(_FUSED):
+            for tap in range(FUSED):
                 pixel = stored[at[tap] + i]
                 value += share[tap] * (np.float32(pixel) if table is None else table[pixel])
             total[i] = value
@@ -125,7 +125,7 @@ def _sum_lines(
 
 @kernel
 def _fused_tuple(values: np.ndarray) -> tuple[Any, ...]:
-    """The first `_FUSED` values. A tuple stays in registers, where an array would be read again."""
+    """The first `FUSED` values. A tuple stays in registers, where an array would be read again."""
     return values[0], values[1], values[2], values[3], values[4], values[5]
 
 

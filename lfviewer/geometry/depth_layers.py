@@ -32,23 +32,30 @@ class DepthLayers:
     """Mask of the pixels that the centre view does not provide: occluded ones, and the fringe."""
     mirrors: np.ndarray
     """(layers, height, width, 2): (y, x) of each missing pixel's visible mirror image."""
+    reach: float
+    """What turns disparity into the parallax by which surfaces were told apart."""
 
 
-def split_layers(disparity: np.ndarray, reach: float) -> DepthLayers:
-    """Split a scene that is seen from up to `reach` view steps away."""
-    parallax = _sharpened(disparity, reach) * np.float32(reach)
-    depths, sources, counts = _grow(parallax)
+def split_layers(disparity: np.ndarray, reach: float, widening: float = 1.0) -> DepthLayers:
+    """Split a scene that was captured from up to `reach` view steps away.
+
+    Hidden surfaces run on far enough to be seen from `widening` times as far. Smaller steps then
+    count as edges too, but not in proportion, since the depth is no more precise.
+    """
+    finer = widening**0.5
+    parallax = sharpened(disparity, reach) * np.float32(reach * finer)
+    depths, sources, counts = _grow(parallax, widening / finer)
     index = np.arange(counts.max())[:, None, None]
     owners = np.minimum(index, counts - 1)
     depths = np.take_along_axis(depths, owners, 0)
     missing = (index == owners) & (index > 0)
     kernel = np.ones((2 * FRINGE + 1,) * 2, np.uint8)
-    missing[0] = cv2.dilate(parallax, kernel) - parallax > _STRONG_EDGE
+    missing[0] = cv2.dilate(parallax, kernel) - parallax > _STRONG_EDGE * finer
     mirrors = _mirrors(depths, sources, missing)
-    return DepthLayers(depths / np.float32(reach), owners, missing, mirrors)
+    return DepthLayers(depths / np.float32(reach * finer), owners, missing, mirrors, reach * finer)
 
 
-def _sharpened(disparity: np.ndarray, reach: float) -> np.ndarray:
+def sharpened(disparity: np.ndarray, reach: float) -> np.ndarray:
     """Estimated depth has flying pixels between two surfaces. Each joins the closer one."""
     disparity = cv2.medianBlur(disparity, 3)  # a stray pixel would open a hole in its surface
     for _ in range(2):
@@ -58,7 +65,7 @@ def _sharpened(disparity: np.ndarray, reach: float) -> np.ndarray:
     return disparity
 
 
-def _grow(parallax: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _grow(parallax: np.ndarray, widening: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Extend the far side of each edge under the near side, as far as any view disoccludes it.
 
     A flood fill: the closest edge arrives first, and a later one passes only behind it.
@@ -81,7 +88,7 @@ def _grow(parallax: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         alive = (
             behind
             & (counts[y, x] < _MOST_LAYERS)
-            & (distances <= jumps[edge_y, edge_x] + _SPARE_PIXELS)
+            & (distances <= widening * jumps[edge_y, edge_x] + _SPARE_PIXELS)
         )
         waiting = fronts[alive & (distances > radius)]
         due = np.flatnonzero(alive & (distances <= radius))

@@ -27,16 +27,18 @@ _POINTS_IN_A_ROW = 1024
 class LayeredScene:
     """The layers' geometry, in the centre view's `frame` plus what outer views see past it.
 
-    Their colours are the caller's: float32 (layers, *shape, 3).
+    Their colours are the caller's: float32 (layers, *shape, 3). Hidden surfaces run on far enough
+    for a lens `widening` times as wide as the grid.
     """
 
-    def __init__(self, lf: LightField, depth: DepthMap) -> None:
+    def __init__(self, lf: LightField, depth: DepthMap, widening: float = 1.0) -> None:
         self._view_shape, disparity = lf.view_shape, depth.disparity
         offsets = np.array([lf.offset(view) for view in lf.valid_views()])
-        self._reach = max(float(np.hypot(*offsets.T).max()), 1.0)
         widest = float(np.percentile(np.abs(disparity), 99.9)) * np.abs(offsets).max()
         self.margin = min(math.ceil(widest) + 2, max(lf.view_shape) // 2)
-        self.layers = split_layers(np.pad(disparity, self.margin, mode="edge"), self._reach)
+        padded = np.pad(disparity, self.margin, mode="edge")
+        self.layers = split_layers(padded, grid_reach(lf), widening)
+        self._reach = self.layers.reach
         self.shape: tuple[int, int] = self.layers.disparity.shape[1:]
         self.frame = tuple(slice(self.margin, self.margin + side) for side in lf.view_shape)
         steps = cv2.morphologyEx(self.layers.disparity[0], cv2.MORPH_GRADIENT, None)
@@ -152,6 +154,11 @@ class LayeredScene:
         front = cv2.dilate(self._z_buffer(offset), None, iterations=FRINGE)[self.frame]
         ahead = _sample_points(front, y, x, cv2.INTER_NEAREST)[:, 0] - disparity
         return in_frame & (ahead * self._reach <= SAME_SURFACE), y, x
+
+
+def grid_reach(lf: LightField) -> float:
+    """The distance from the centre to the farthest valid view, and at least one step."""
+    return max(1.0, *(math.dist(view, lf.centre) for view in lf.valid_views()))
 
 
 def _outer_views(lf: LightField) -> list[ViewIndex]:

@@ -106,7 +106,7 @@ def test_an_output_is_replaced_only_with_force(command, line):
         ("refocus missing --focus 0 -o a.png", "missing"),
         ("refocus scene --focus 0 -o a.txt", "must end in"),
         ("refocus scene --focus nan -o a.png", "focus must"),
-        ("refocus scene --focus 0 -o a.png --aperture 3", "aperture must"),
+        ("refocus scene --focus 0 -o a.png --aperture 5", "aperture must"),
         ("refocus scene --focus 0 -o a.png --device toaster", "toaster"),
         ("refocus scene --focus 0 -o a.png --orientation sideways", "sideways"),
         ("refocus scene --focus 0 --at 1 1 -o a.png", "either"),

@@ -127,7 +127,7 @@ def test_workers_are_reused_and_keep_no_picture_alive(monkeypatch):
 cameras = st.builds(
     Camera,
     focus=st.floats(-40, 40),
-    aperture=st.sampled_from([0, 0.1, 0.5, 1]),
+    aperture=st.sampled_from([0, 0.1, 0.5, 1, 1.1, 2.5, 4]),
     blades=st.sampled_from([0, 3, 6]),
     viewpoint=st.tuples(st.floats(-5, 5), st.floats(-5, 5)),
     tilt=st.sampled_from([(0, 0), (3, -2)]),

@@ -37,6 +37,7 @@ def test_the_default_is_refocusnet_on_four_views(scene, device):
     ("control", "word"),
     [
         ({"aperture": 0.5}, "aperture"),
+        ({"aperture": 2}, "wider aperture"),
         ({"blades": 6}, "polygonal"),
         ({"viewpoint": (0, 1)}, "viewpoint"),
         ({"tilt": (1, 0)}, "tilted"),
@@ -80,6 +81,8 @@ def test_a_grid_that_no_network_fits_uses_all_views():
         ({"focus": 3, "all_in_focus": True}, False),
         ({"aperture": 0, "viewpoint": (0, 0.5)}, True),
         ({"depth_of_field": 1}, True),
+        ({"aperture": 1.5, "engine": "refocusnet"}, True),
+        ({"aperture": 1.5, "all_in_focus": True}, False),
     ],
 )
 def test_depth_is_asked_for_only_where_it_shows(scene, control, needed):
@@ -113,7 +116,7 @@ def test_refocus_estimates_the_depth_that_it_needs(scene):
         {"focus": float("nan")},
         {"focus": 1e9},
         {"engine": "fast"},
-        {"aperture": 1.1},
+        {"aperture": 4.1},
         {"blades": 2},
         {"tilt": (1,)},
         {"viewpoint": (0, float("inf"))},
