@@ -28,9 +28,23 @@ def test_sliders_take_keys_and_reset_on_a_double_click(user):
     slider = user.control("Camera", "Aperture").slider
     QTest.keyClick(slider, Qt.Key.Key_PageDown)
     QTest.keyClick(slider, Qt.Key.Key_Left)
-    assert user.state.work.camera().aperture == pytest.approx(0.89)
+    assert user.state.work.camera().aperture == pytest.approx(0.56)
     QTest.mouseDClick(slider, LEFT)
     assert user.state.work.camera().aperture == 1
+
+
+def test_the_aperture_opens_past_the_captured_one_at_which_a_drag_catches(user):
+    control = user.control("Camera", "Aperture")
+    user.type_number(control, "300")
+    user.settle()
+    assert user.state.work.camera().aperture == 3
+    assert "wider aperture" in user.state.canvas.frame().reason
+    user.state.work.dragging.set(True)
+    control.slider.setValue(1.04)
+    user.state.work.dragging.set(False)
+    assert user.state.work.camera().aperture == 1
+    user.type_number(control, "104")
+    assert user.state.work.camera().aperture == pytest.approx(1.04)
 
 
 @pytest.mark.parametrize(("pixel", "disparity"), [((40, 32), 1), ((8, 8), -1)])

@@ -5,15 +5,17 @@ from dataclasses import replace
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from lfviewer.focus.aperture import viewpoint_limits
-from lfviewer.focus.camera import ENGINE_NAMES, Camera
+from lfviewer.focus.camera import ENGINE_NAMES, MAX_APERTURE, Camera
 from lfviewer.gui.model.observable import Binding, follow
 from lfviewer.gui.model.state import Mode, State
 from lfviewer.gui.widgets.basics import button, label
 from lfviewer.gui.widgets.form import Form
+from lfviewer.gui.widgets.slider_mark import SliderMark
 from lfviewer.gui.widgets.sliders import Scale
 
 _SHAPES = {"Round": 0, "Triangle": 3, "Square": 4, "Pentagon": 5, "Hexagon": 6, "Octagon": 8}
 _UNIT = Scale(-1, 1)
+_DETENT = 0.06
 
 
 class CameraPanel(Form):
@@ -60,7 +62,13 @@ class CameraPanel(Form):
 
     def _add_lens(self, camera: Binding) -> None:
         self.heading("Lens")
-        self.slider("Aperture", camera.field("aperture"), Scale.percent(), "From a pinhole to full")
+        aperture = self.slider(
+            "Aperture",
+            camera.field("aperture").through(float, lambda _, new: self._snapped(new)),
+            Scale.percent(0, MAX_APERTURE),
+            "From a pinhole to four times the captured aperture, which is at the mark",
+        )
+        SliderMark(aperture.slider, 1)
         self.choice("Shape", camera.field("blades"), _SHAPES, "The shape of blurred highlights")
         self._depth_of_field = self.slider(
             "Depth of field",
@@ -72,6 +80,10 @@ class CameraPanel(Form):
         self.check(
             "Linear light", camera.field("linear_light"), "Let highlights bloom as in a real lens"
         )
+
+    def _snapped(self, aperture: float) -> float:
+        """A drag could hardly hit the captured aperture, the only one that RefocusNet renders."""
+        return 1.0 if self._state.work.dragging() and abs(aperture - 1) < _DETENT else aperture
 
     def _add_geometry(self, camera: Binding) -> None:
         tilt, viewpoint = camera.field("tilt"), camera.field("viewpoint")
