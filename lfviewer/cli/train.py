@@ -40,7 +40,7 @@ Start = Annotated[Path | None, typer.Option(help="Weights to start from.")]
 @app.command()
 def epinet(
     output: Output = Path("epinet.safetensors"),
-    steps: Steps = 28000,
+    steps: Steps = 22000,
     scenes: Scenes = 1600,
     validation_scenes: Held = 24,
     textures: Textures = None,

@@ -86,11 +86,12 @@ def _schedule(step: int, steps: int) -> float:
 def _average_gradients(model: nn.Module) -> None:
     if not dist.is_initialized():
         return
-    for parameter in model.parameters():
-        if parameter.grad is not None:
-            parameter.grad = parameter.grad.contiguous() / dist.get_world_size()
-            dist.all_reduce(parameter.grad)
-            parameter.grad = torch.empty_like(parameter).copy_(parameter.grad)
+    # In one message, since each would make the processes wait for one another.
+    gradients = [p.grad for p in model.parameters() if p.grad is not None]
+    joined = torch.cat([gradient.flatten() for gradient in gradients]) / dist.get_world_size()
+    dist.all_reduce(joined)
+    for gradient, mean in zip(gradients, joined.split([g.numel() for g in gradients]), strict=True):
+        gradient.copy_(mean.view(gradient.shape))
 
 
 def _store(
