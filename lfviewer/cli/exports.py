@@ -36,7 +36,8 @@ _PAIR = tuple[float, float]
 _CONTROLS: dict[str, tuple[Any, str, str | None]] = {
     "focus": (float, "The disparity that comes out sharp.  [default: the middle's]", None),
     "at": (tuple[int, int], "Focus on this pixel.", "X Y"),
-    "engine": (Engine, "All views serve what RefocusNet cannot.", None),
+    "engine": (Engine, "All views serve what RefocusNet cannot. Detail is sharpest.", None),
+    "scale": (int, "2 or 4 times a view's width and height, by the detail engine.", None),
     "aperture": (float, "From 0, a pinhole, to 4; 1 is the captured one.", None),
     "blades": (int, "Sides of a polygonal aperture; 0 is round.", None),
     "viewpoint": (_PAIR, "View steps from the centre view.", "DOWN RIGHT"),
@@ -106,6 +107,8 @@ def _aimed(pipeline: "Pipeline", controls: dict[str, Any], keeps_focus: bool) ->
         raise InputError("give either --focus or --at")
     if at and not (0 <= at[0] < width and 0 <= at[1] < height):
         raise InputError(f"pixel {at} lies outside the picture of {width}×{height}")
+    if controls.get("engine", "detail") != "detail" and controls.setdefault("scale", 1) != 1:
+        raise InputError("only the detail engine enlarges: leave out --engine or --scale")
     camera = replace(pipeline.camera, **controls)
     is_moot = camera.all_in_focus and not any(camera.viewpoint)
     if not is_moot and (at or not (keeps_focus or "focus" in controls)):

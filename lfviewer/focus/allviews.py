@@ -1,6 +1,5 @@
 """The all-views engine: every camera control, on any grid."""
 
-from dataclasses import replace
 from functools import cached_property
 from math import ceil, prod, sqrt
 
@@ -15,7 +14,7 @@ from lfviewer.focus.aperture import (
     pinhole_weights,
     stand_in_weights,
     view_pitch,
-    viewpoint_limits,
+    within_grid,
 )
 from lfviewer.focus.camera import Camera
 from lfviewer.focus.pinhole import PinholeView, Surfaces, pinhole
@@ -42,14 +41,14 @@ class AllViews:
     """Renders on the CPU. With no `depth`, the scene counts as lying at the focus."""
 
     def __init__(self, lf: LightField, depth: DepthMap | None = None) -> None:
-        self.lf, self._depth = lf, depth
+        self.lf, self.depth = lf, depth
         self._surfaces = None if depth is None else Surfaces(lf, depth)
         self._reach = aperture_reach(lf)
         self._pitch = view_pitch(full_aperture(lf))
 
     def render(self, camera: Camera, preview: bool = False) -> np.ndarray:
         """float32 (height, width, 3) sRGB in 0..1. A `preview` may be smaller."""
-        camera = self._within_grid(camera)
+        camera = within_grid(self.lf, camera)
         share = self._aperture_share(camera)
         if share == 0:
             shape = self._shape(_PREVIEW_PINHOLE_PIXELS if preview else np.inf)
@@ -65,7 +64,7 @@ class AllViews:
 
     def views_used(self, camera: Camera) -> np.ndarray:
         """(rows, cols) mask of the views that show in the picture."""
-        camera = self._within_grid(camera)
+        camera = within_grid(self.lf, camera)
         if self._is_wide(camera):
             return stand_in_weights(self.lf, camera, self._evenly_bright) > 0
         if self._aperture_share(camera):
@@ -74,7 +73,7 @@ class AllViews:
 
     def always_uses_depth(self, camera: Camera) -> bool:
         """Whether `camera` needs depth on any scene: to widen lens or focus, or between views."""
-        camera = self._within_grid(camera)
+        camera = within_grid(self.lf, camera)
         row, col = np.add(self.lf.centre, camera.viewpoint).tolist()
         on_a_view = row % 1 == 0 and col % 1 == 0 and bool(self.lf.valid[int(row), int(col)])
         share = self._aperture_share(camera)
@@ -98,15 +97,11 @@ class AllViews:
 
     @cached_property
     def _wide_lens(self) -> WideLens:
-        assert self._depth
-        return WideLens(self.lf, self._depth, self._evenly_bright)
+        assert self.depth
+        return WideLens(self.lf, self.depth, self._evenly_bright)
 
     def _is_wide(self, camera: Camera) -> bool:
-        return camera.aperture > 1 and self._aperture_share(camera) > 0 and bool(self._depth)
-
-    def _within_grid(self, camera: Camera) -> Camera:
-        row, col = np.clip(camera.viewpoint, *viewpoint_limits(self.lf)).tolist()
-        return replace(camera, viewpoint=(row, col))
+        return camera.aperture > 1 and self._aperture_share(camera) > 0 and bool(self.depth)
 
     def _aperture_share(self, camera: Camera) -> float:
         """An aperture narrower than the views' pitch is a blend of that one and a pinhole."""

@@ -1,5 +1,6 @@
 """How much each view counts in a picture, and where a viewpoint may go."""
 
+from dataclasses import replace
 from itertools import product
 from math import ceil, cos, floor, sin, tau
 
@@ -42,6 +43,11 @@ def viewpoint_limits(lf: LightField) -> tuple[Offset, Offset]:
     offsets = np.vstack([view_offsets(lf, lf.valid), (0, 0)])
     (top, left), (bottom, right) = offsets.min(0).tolist(), offsets.max(0).tolist()
     return (top, left), (bottom, right)
+
+
+def within_grid(lf: LightField, camera: Camera) -> Camera:
+    row, col = np.clip(camera.viewpoint, *viewpoint_limits(lf)).tolist()
+    return replace(camera, viewpoint=(row, col))
 
 
 def view_pitch(mask: np.ndarray) -> float:

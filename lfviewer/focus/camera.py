@@ -1,15 +1,22 @@
 """The virtual camera's controls."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, get_args
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
 
 from lfviewer.errors import InputError, check_range
 
 if TYPE_CHECKING:
     import numpy as np
 
-Engine = Literal["refocusnet", "all-views"]
-ENGINE_NAMES: dict[Engine, str] = {"refocusnet": "RefocusNet", "all-views": "All views"}
+Engine = Literal["refocusnet", "all-views", "detail"]
+ENGINE_NAMES: dict[Engine, str] = {
+    "refocusnet": "RefocusNet",
+    "all-views": "All views",
+    "detail": "Detail",
+}
+SCALES = (1, 2, 4)
+MOST_PIXELS = 100_000_000
+"""Of an enlarged picture."""
 MAX_APERTURE = 4.0
 MAX_BLADES = 12
 MAX_DISPARITY = 1000.0
@@ -36,10 +43,17 @@ class Camera:
     all_in_focus: bool = False
     linear_light: bool = False
     """Average light rather than sRGB values, so that highlights bloom as they do in a lens."""
+    scale: int = 1
+    """The picture's size against a view's. Above 1, the engine is "detail"."""
 
     def __post_init__(self) -> None:
-        if self.engine not in get_args(Engine):
-            raise InputError(f"engine must be {' or '.join(get_args(Engine))}, not {self.engine!r}")
+        if self.engine not in ENGINE_NAMES:
+            raise InputError(
+                f"engine must be one of {', '.join(ENGINE_NAMES)}, not {self.engine!r}"
+            )
+        if self.scale not in SCALES:
+            raise InputError(f"scale must be 1, 2 or 4, not {self.scale}")
+        vars(self).update(scale=int(self.scale), engine="detail" if self.scale > 1 else self.engine)
         if self.blades not in (0, *range(3, MAX_BLADES + 1)):
             raise InputError(f"blades must be 0 (round) or 3 to {MAX_BLADES}, not {self.blades}")
         check_range("focus", self.focus, -MAX_DISPARITY, MAX_DISPARITY)
@@ -53,6 +67,11 @@ class Camera:
             for value in pair:
                 check_range(name, value, -MAX_DISPARITY, MAX_DISPARITY)
             object.__setattr__(self, name, (float(pair[0]), float(pair[1])))
+
+    @property
+    def quick(self) -> "Camera":
+        """What stands in for it while a control moves, since the detail engine cannot keep pace."""
+        return replace(self, engine="refocusnet", scale=1) if self.engine == "detail" else self
 
     def focus_at(self, y: "np.ndarray", x: "np.ndarray", shape: tuple[int, ...]) -> "np.ndarray":
         """The disparity in focus at these pixels of a picture of `shape`."""

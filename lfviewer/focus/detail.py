@@ -109,10 +109,10 @@ def _sharp_share(disparity: np.ndarray, camera: Camera, radius: float) -> np.nda
         defocus = surface - focus
         return (defocus - defocus.clip(-reach, reach)) * np.float32(radius)
 
-    # A sharp subject keeps its whole outline, which reaches into the pixels beside it.
+    # An outline's pixels hold some of what is behind it, which must not stay sharp as a fringe.
     own = blur(disparity)
-    least = np.minimum(np.abs(own), np.abs(blur(cv2.dilate(disparity, _CROSS))))
-    share = np.exp(-np.square(np.maximum(least - _UNSEEN_BLUR, 0) / _FULL_BLUR))
+    most = np.maximum(np.abs(own), np.abs(blur(cv2.erode(disparity, _CROSS))))
+    share = np.exp(-np.square(np.maximum(most - _UNSEEN_BLUR, 0) / _FULL_BLUR))
     # A blurred foreground spreads over what is sharp behind it.
     cover, size, widest = np.zeros_like(own), _SPREADING_BLUR, min(own.max(), max(own.shape))
     while size < widest:

@@ -10,13 +10,13 @@ from torch import Tensor, nn
 
 from lfviewer.depth.refiner import Residual
 from lfviewer.devices import fast_dtype, pick_device, to_device
+from lfviewer.focus.camera import SCALES
 from lfviewer.focus.fusion import FEATURES, Fusion
 from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.tiles import cover
+from lfviewer.geometry.warping import Step
 from lfviewer.gpu_lock import exclusive
 from lfviewer.jobs import Job, Progress
-from lfviewer.geometry.warping import Step
-from lfviewer.focus.camera import SCALES
 from lfviewer.weights import load_weights, shipped_weights
 
 _WIDTH, _BLOCKS = 48, 6
@@ -36,7 +36,7 @@ class DetailNet(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, features: Tensor, amplitude: Tensor, scales: tuple[int, ...]) -> list[Tensor]:
-        """For each scale, the (batch, height, width, 3) to add to the enlarged mean of a `Fused`."""
+        """For each scale, the (batch, height, width, 3) to add to a `Fused`'s enlarged mean."""
         dtype = fast_dtype(features.device)
         features = features.to(dtype, memory_format=torch.channels_last)
         with torch.autocast(features.device.type, dtype, enabled=dtype != torch.float32):

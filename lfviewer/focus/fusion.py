@@ -61,7 +61,7 @@ class Fusion:
         self._flat, self._steep = points[:, : 3 * quarter : 3], points[:, -quarter:]
 
     def placed(self, view: np.ndarray, offset: Offset) -> PlacedView:
-        """Real views lie a fraction of a pixel off their `offset`. Gauss-Newton steps find where."""
+        """Real views lie a little off their `offset`. Two Gauss-Newton steps find where."""
         placed = PlacedView(view, np.column_stack([displacement(1.0, offset), (0, 0)]))
         terms, steepness, to_motion = self._jacobian
         total, brightness = np.zeros(4), np.zeros_like(steepness)
@@ -77,7 +77,7 @@ class Fusion:
 
     @cached_property
     def _jacobian(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """How a stretch of parallax, a shift and a change of brightness show at the steep points."""
+        """How a stretch of parallax, a shift and a change of brightness show at steep points."""
         slopes, d, tone = (
             a[..., *self._steep] for a in (self._slopes, self._disparity, self._grey)
         )

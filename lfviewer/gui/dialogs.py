@@ -6,11 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QButtonGroup,
-    QRadioButton,
     QDialog,
     QFileDialog,
     QFormLayout,
     QMessageBox,
+    QRadioButton,
     QSpinBox,
     QVBoxLayout,
     QWidget,

@@ -12,8 +12,8 @@ from torch import Tensor
 from lfviewer.depth.estimate import depth_job
 from lfviewer.devices import to_device
 from lfviewer.errors import InputError
-from lfviewer.focus.detailnet import DetailNet
 from lfviewer.focus.camera import SCALES
+from lfviewer.focus.detailnet import DetailNet
 from lfviewer.focus.fusion import Fusion, PlacedView
 from lfviewer.geometry.resampling import reduced, resize
 from lfviewer.geometry.warping import Step, warp_view
@@ -26,6 +26,8 @@ from lfviewer.training.examples import Example
 from lfviewer.training.loop import Recipe
 
 _SIDE, _LARGEST = 88, SCALES[-1]
+# In pixels of the largest size. The network learns to keep this blur, and to undo a lenslet's.
+_MOST_SOFTNESS = {"reduced": 1.5, "lenslets": 0.6, "noisy": 2.5}
 _BATCH, _PATCH = 5, 44
 _SCALE_WEIGHTS = (0.3, 0.5, 0.2)
 _CHROMA_WEIGHT = 0.5
@@ -45,7 +47,7 @@ def detail_example(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> Ex
         scene = random_stage(rng, shape, (far, far + depth), photos, radius)
         large = [scene.render(step, 1 if any(step) else 2) for step in steps]
     exposure = np.float32(log_uniform(rng, 0.35, 1.4))
-    softness = log_uniform(rng, 0.3, 2.5 if source == "noisy" else 1.6)
+    softness = log_uniform(rng, 0.3, _MOST_SOFTNESS[source])
     large = [cv2.GaussianBlur(np.minimum(view * exposure, 1), (0, 0), softness) for view in large]
     small = np.stack([reduced(view, _LARGEST) for view in large])
     wanted = [reduced(large[len(steps) // 2], _LARGEST // scale) for scale in SCALES]
@@ -80,9 +82,9 @@ def _through_lenslets(
     rng: np.random.Generator, views: np.ndarray, steps: Sequence[Step]
 ) -> np.ndarray:
     """The blur, the zipper, the stray light and the noise that a decoded lenslet picture has."""
-    tall = rng.uniform(0.25, 0.7)
+    tall = rng.uniform(0.3, 0.95)
     wide = math.hypot(tall, rng.uniform(0, 0.45))
-    views = np.stack([cv2.GaussianBlur(v, (5, 5), sigmaX=wide, sigmaY=tall) for v in views])
+    views = np.stack([cv2.GaussianBlur(v, (7, 7), sigmaX=wide, sigmaY=tall) for v in views])
     # Every other row of a hexagonal grid is interpolated.
     error, between = rng.normal(0, 0.08), rng.uniform(0, 0.2)
     taps = np.array([[between + error, 1 - 2 * between, between - error]], np.float32)

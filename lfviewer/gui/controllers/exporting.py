@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QWidget
 
 from lfviewer.editing.project import Project
 from lfviewer.export import PICTURE, Export
-from lfviewer.gui.model.arrays import view_size
 from lfviewer.gui import dialogs
 from lfviewer.gui.controllers.documents import Documents
 from lfviewer.gui.controllers.styling import Styling
+from lfviewer.gui.model.arrays import view_size
 from lfviewer.gui.model.state import Mode, State, remember
 from lfviewer.gui.model.work import Notice
 from lfviewer.gui.tasks import Task, Tasks
@@ -86,7 +86,9 @@ class Exporting:
         project: Project,
     ) -> None:
         pipeline = opened.with_project(project)
-        inputs: Any = pipeline.changed(camera=replace(pipeline.camera, scale=scale, **export.camera))
+        inputs: Any = pipeline.changed(
+            camera=replace(pipeline.camera, scale=scale, **export.camera)
+        )
         if export.compares:
             compared = self._compared(pipeline)
             inputs, options["labels"] = [*compared.values()], [*compared] * (len(compared) > 1)

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QWidget
 
 from lfviewer.editing.edits import WHOLE_PICTURE
 from lfviewer.focus.camera import Engine
-from lfviewer.gui.controllers.refining import Refining
 from lfviewer.geometry.warping import Offset
+from lfviewer.gui.controllers.refining import Refining
 from lfviewer.gui.model import lazy_modules
 from lfviewer.gui.model.arrays import Picture, mosaic, photograph, st_array, uv_array
 from lfviewer.gui.model.depth_pictures import DepthLayer, draw_layer

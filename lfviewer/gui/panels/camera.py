@@ -38,11 +38,22 @@ class CameraPanel(Form):
 
     def _add_engine(self, camera: Binding) -> None:
         self.heading("Engine")
+        refines = camera.through(
+            lambda camera: camera.engine == "detail",
+            lambda camera, on: replace(camera, engine="detail") if on else camera.quick,
+        )
+        self.check(
+            "Refine to full detail at rest",
+            refines,
+            "When the controls rest, fuse many views into a sharper, cleaner picture",
+        )
         self.choice(
             "Render with",
-            camera.field("engine"),
-            {name: engine for engine, name in ENGINE_NAMES.items()},
-            "RefocusNet sees four views. The other engine averages all of them.",
+            camera.through(
+                lambda old: old.quick.engine, lambda old, new: replace(old.quick, engine=new)
+            ),
+            {name: engine for engine, name in ENGINE_NAMES.items() if engine != "detail"},
+            "RefocusNet sees four views. The other engine averages all, and is not refined.",
         )
         state = self._state
         device = Binding(
@@ -110,7 +121,7 @@ class CameraPanel(Form):
             button(
                 "Reset Camera",
                 "Keep the focus, and set everything else so that RefocusNet can render it",
-                lambda: camera.set(Camera(camera.get().focus)),
+                lambda: camera.set(_reset(camera.get())),
             )
         )
 
@@ -126,8 +137,13 @@ class CameraPanel(Form):
 
     def _show_frame(self) -> None:
         frame, agreement = self._state.canvas.frame(), self._state.canvas.agreement()
-        reason = frame.reason if frame else ""
+        # The hint would come and go with every move, as the detail engine takes over.
+        reason = frame.reason if frame and self._state.work.camera().engine != "detail" else ""
         self.hint.setText(f"Showing all views: {reason}.")
         self._hint_box.setVisible(bool(reason))
         self.agreement.setText("PSNR {:.1f} dB   ·   SSIM {:.4f}".format(*agreement or (0, 0)))
         self.agreement.setVisible(bool(agreement))
+
+
+def _reset(camera: Camera) -> Camera:
+    return Camera(camera.focus, "detail") if camera.engine == "detail" else Camera(camera.focus)
