@@ -1,6 +1,7 @@
 """From a raw picture to its light field, through the cache, or to a thumbnail."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +13,13 @@ from lfviewer.formats.files import Entry
 from lfviewer.formats.limits import check_memory
 from lfviewer.formats.lytro.calibration import WhiteImage, find_white_image
 from lfviewer.formats.lytro.colour import Colour
-from lfviewer.formats.lytro.demosaicing import BAND_ROWS, WHITE, Demosaicer
+from lfviewer.formats.lytro.demosaicing import WHITE, demosaic_job
 from lfviewer.formats.lytro.lenslets import fit_grid, nominal_grid
+from lfviewer.formats.lytro.levelling import Leveller
 from lfviewer.formats.lytro.raw_picture import RawPicture, read_raw_picture
 from lfviewer.formats.lytro.view_gain import ViewGain
 from lfviewer.formats.lytro.view_sampler import ViewSampler
-from lfviewer.formats.lytro.vignetting import Vignetting, from_picture, from_white_image
+from lfviewer.formats.lytro.vignetting import from_picture, from_white_image
 from lfviewer.formats.read_result import CentreView
 from lfviewer.jobs import Job, Progress, in_threads, portion
 from lfviewer.lightfield import LightField, Origin
@@ -26,7 +28,7 @@ from lfviewer.pixels import to_integer
 CACHE = ArrayCache("lytro", max_bytes=2_000_000_000)
 
 # Raised whenever decoding gives other pixels, so that older entries are not served.
-_DECODER_VERSION = "2"
+_DECODER_VERSION = "3"
 _PEAK_BYTES_PER_PIXEL = 24
 
 _THUMBNAIL_SIDE = 256
@@ -81,7 +83,11 @@ def thumbnail(path: str | Entry) -> np.ndarray:
     sensor, colour = picture.sensor, Colour.of(picture)
     mosaic = sensor.unpack(picture.pixels.read())
     size = [round(side * _THUMBNAIL_SIDE / max(sensor.shape)) for side in sensor.shape[::-1]]
-    scales = colour.gains / (sensor.white - sensor.black) / _MEAN_SHADING
+    # Nothing clipped is raised here, so white is where the first colour fills.
+    colour = replace(
+        colour, ceiling=min(colour.ceiling, max(colour.gains.min() / _MEAN_SHADING, 1))
+    )
+    scales = colour.gains / (sensor.white - sensor.black) / _MEAN_SHADING / colour.ceiling
     planes = {
         name: scales[y, x] * _shrink(mosaic[y::2, x::2], size)
         for y, names in enumerate(sensor.tile)
@@ -106,45 +112,32 @@ def _decode_sensor_job(
     seen = fit_grid(mosaic, nominal)
     calibrated = white and from_white_image(white.sensor.unpack(white.packed), nominal, seen)
     vignetting = calibrated or from_picture(mosaic, seen or nominal)
-    demosaicer = Demosaicer(mosaic, sensor, colour.gains, vignetting.shading)
-    lenslets = yield from portion(_demosaic_job(demosaicer), 0.15, 0.4)
-    views_job = _views_job(lenslets, vignetting, colour, picture.quarter_turns)
-    return (yield from portion(views_job, 0.4, 1))
+    leveller = Leveller(mosaic, sensor, colour, vignetting)
+    return (yield from portion(_views_job(leveller, picture.quarter_turns), 0.15, 1))
 
 
-def _demosaic_job(demosaicer: Demosaicer) -> Job[np.ndarray]:
-    rgb = np.empty((*demosaicer.mosaic.shape, 3), np.uint16)
-
-    def fill(top: int) -> None:
-        rgb[top : top + BAND_ROWS] = demosaicer.band(top)
-
-    yield from in_threads("Demosaicing", fill, range(0, len(rgb), BAND_ROWS))
-    return rgb
-
-
-def _views_job(
-    lenslets: np.ndarray, vignetting: Vignetting, colour: Colour, turns: int
-) -> Job[_Decoded]:
-    sampler = ViewSampler.covering(vignetting.profile.grid, (lenslets.shape[0], lenslets.shape[1]))
+def _views_job(leveller: Leveller, turns: int) -> Job[_Decoded]:
+    colour, vignetting = leveller.colour, leveller.vignetting
+    sampler = ViewSampler.covering(vignetting.profile.grid, leveller.sensor.shape)
     offsets = np.rot90(sampler.offsets, turns)
     valid = vignetting.profile.is_lit(offsets)
-    centre = (len(valid) // 2,) * 2
+    hexagonal = yield from portion(demosaic_job(leveller, sampler.centres, offsets[valid]), 0, 0.5)
+    places = [(row, col) for row, col in np.argwhere(valid).tolist()]
+    centre = places.index((len(valid) // 2,) * 2)
     shape = sampler.shape[::-1] if turns % 2 else sampler.shape
     views = np.zeros((*valid.shape, *shape, 3), np.uint16)
-    view_gain = (
-        None if vignetting.calibrated else ViewGain(sampler.sample(lenslets, offsets[centre]))
-    )
+    view_gain = None if vignetting.calibrated else ViewGain(hexagonal[centre])
+    scale = 65535 / (WHITE * colour.ceiling)
 
     def fill(number: int) -> None:
-        view = divmod(number, len(valid))
-        samples = sampler.sample(lenslets, offsets[view])
+        samples = hexagonal[number]
         gain = view_gain.fit(samples) if view_gain else (1, 1, 1, 0)
-        clipped = cv2.multiply(samples, gain, scale=65535 / WHITE, dtype=cv2.CV_16U)
+        clipped = cv2.multiply(samples, gain, scale=scale, dtype=cv2.CV_16U)
         square = sampler.to_square_pixels(colour.to_srgb(clipped))
-        views[view] = np.rot90(to_integer(square, np.uint16), turns)
+        views[places[number]] = np.rot90(to_integer(square, np.uint16), turns)
 
-    fill(valid.size // 2)
-    yield CentreView("Resampling views", 0, views[centre])
-    others = [number for number in np.flatnonzero(valid).tolist() if number != valid.size // 2]
-    yield from in_threads("Resampling views", fill, others)
+    fill(centre)
+    yield CentreView("Resampling views", 0.5, views[places[centre]])
+    others = [number for number in range(len(places)) if number != centre]
+    yield from portion(in_threads("Resampling views", fill, others), 0.5, 1)
     return _Decoded(views, valid, vignetting.calibrated)

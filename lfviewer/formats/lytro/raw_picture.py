@@ -62,6 +62,11 @@ class Sensor:
         white = per_colour(tile, raw, "pixelFormat.white", full / 2, full)
         return cls((height, width), bits, tile, black, white)
 
+    @property
+    def channels(self) -> np.ndarray:
+        """The tile as 0 for red, 1 for green and 2 for blue."""
+        return np.array([["rgb".index(name[0]) for name in row] for row in self.tile])
+
     def check_fits(self, pixels: Span) -> None:
         height, width = self.shape
         needed = height * width * self.bits // 8

@@ -1,4 +1,4 @@
-"""From the picture of the lenslets to views on a square grid of pixels."""
+"""Where the views lie under the lenslets, and how they come to square pixels."""
 
 from dataclasses import dataclass
 from math import ceil, floor
@@ -45,11 +45,6 @@ class ViewSampler:
         reach = np.arange(-floor(grid.pitch / 2), floor(grid.pitch / 2) + 1)
         offsets = np.dstack(np.meshgrid(reach, reach)) @ (steps / [across, down]).T
         return cls(centres.astype(np.float32), offsets, shape)
-
-    def sample(self, lenslet_picture: np.ndarray, offset: np.ndarray) -> np.ndarray:
-        """One view, still on the hexagonal grid."""
-        x, y = (self.centres[..., axis] + np.float32(offset[axis]) for axis in range(2))
-        return cv2.remap(lenslet_picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     def to_square_pixels(self, hexagonal: np.ndarray) -> np.ndarray:
         """Resample a float32 view, drawing on the rows above and below each pixel too.

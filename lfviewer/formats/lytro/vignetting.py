@@ -48,12 +48,15 @@ class LensletProfile:
         )
         return cls(grid, np.maximum(cell / cell.max(), 0), mosaic.shape[1])
 
+    def brightness(self, offsets: np.ndarray) -> np.ndarray:
+        """The share of the light at (..., 2) `offsets` (x, y) from a lenslet's centre."""
+        return self.cell.take(self._places(self.grid.origin + offsets).view("<u2")[..., 0])
+
     def is_lit(self, offsets: np.ndarray) -> np.ndarray:
-        """Which (..., 2) `offsets` (x, y) from a lenslet's centre make a usable view."""
-        brightness = self.cell.take(self._places(self.grid.origin + offsets).view("<u2")[..., 0])
+        """Which `offsets` make a usable view."""
         # Within half a pixel of the rim, a view would mix in the next lenslet.
         inside = np.linalg.norm(offsets, axis=-1) <= self.grid.pitch / 2 - 0.5
-        return inside & (brightness >= _DIMMEST_VIEW * self.cell[0, 0])
+        return inside & (self.brightness(offsets) >= _DIMMEST_VIEW * self.cell[0, 0])
 
     def shading(self, rows: slice) -> np.ndarray:
         """The white image that the profile implies. It knows nothing of the main lens's falloff."""

@@ -9,7 +9,7 @@ import numpy as np
 from lfviewer.formats.lytro.lenslets import LensletGrid
 from lfviewer.formats.lytro.view_sampler import ViewSampler
 from lfviewer.geometry.warping import shift_view
-from lfviewer.pixels import srgb_to_linear, to_grey
+from lfviewer.pixels import linear_to_srgb, srgb_to_linear, to_grey
 from tests.formats.lytro.containers import GAINS, MATRIX, MODELS, describe, pack, raw_picture
 
 NEAR, FAR = 0.6, -0.4
@@ -19,7 +19,11 @@ _TEXELS = 4
 
 @dataclass(frozen=True)
 class Camera:
-    """Its lenslets are off the design's grid, as a real camera's are."""
+    """Its lenslets are off the design's grid, as a real camera's are.
+
+    `exposure` multiplies the scene's light, and `photons` fill a pixel. `dead` is the share of
+    pixels that get no light.
+    """
 
     model: str = "ILLUM"
     shape: tuple[int, int] = (720, 960)
@@ -28,6 +32,9 @@ class Camera:
     falloff: float = 0.3
     aperture: float = 0.45
     seed: int = 0
+    exposure: float = 1
+    photons: float = np.inf
+    dead: float = 0
 
     @property
     def pitch(self):
@@ -67,24 +74,28 @@ class Camera:
             x, y = along / view_pixel + disparity * d_col, across / view_pixel + disparity * d_row
             maps = (np.float32((at + 64) * _TEXELS) for at in (x, y))
             colours = cv2.remap(texture, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-            return colours, (abs(x) < width / 4) & (abs(y) < height / 4)
+            return colours, np.minimum(width / 4 - abs(x), height / 4 - abs(y))
 
         wall, card = self._textures
-        front, on_card = layer(card, NEAR)
-        return np.where(on_card[..., None], front, layer(wall, FAR)[0])
+        front, inside = layer(card, NEAR)
+        # A lenslet on the card's edge sees some of each.
+        cover = np.clip(inside + 0.5, 0, 1)[..., None]
+        return cover * front + (1 - cover) * layer(wall, FAR)[0]
 
     def true_view(self, d_row, d_col):
-        """One view as an ideal decoder would give it, over the same block of lenslets."""
+        """One view as an ideal decoder would give it, with highlights that pass 1."""
         sampler = ViewSampler.covering(self.grid, self.shape)
         (height, width), lenslets = sampler.shape, sampler.centres.shape[1]
         left, top = self.to_array(*sampler.centres[0, 0])
         along = left + ((np.arange(width) + 0.5) * lenslets / width - 0.25) * self.pitch
         across = top + np.arange(height) * _ROW * self.pitch
-        return self.scene(*np.meshgrid(along, across), d_col, d_row)
+        view = self.scene(*np.meshgrid(along, across), d_col, d_row)
+        return linear_to_srgb(self.exposure * srgb_to_linear(view))
 
     def photograph(self, lit=None):
         """The raw mosaic of the scene, or of an even linear colour `lit` in the sensor's terms."""
-        spec, rng = MODELS[self.model], np.random.default_rng(self.seed)
+        spec, rng = MODELS[self.model], np.random.default_rng([self.seed, lit is None])
+        alive = np.random.default_rng(self.seed).random(self.shape, np.float32) >= self.dead
         mosaic = np.empty(self.shape, np.uint16)
         colours = ("b", "gb", "gr", "r") if spec["first"] == "b" else ("gr", "r", "b", "gb")
         for (top, left), colour in zip(np.ndindex(2, 2), colours, strict=True):
@@ -93,15 +104,18 @@ class Camera:
             u, v = self.from_centre(along, across)
             channel = "rgb".index(colour[0])
             if lit is None:
-                linear = srgb_to_linear(self.scene(along - u, across - v, u, v))
+                linear = self.exposure * srgb_to_linear(self.scene(along - u, across - v, u, v))
                 to_sensor = np.linalg.inv(np.reshape(MATRIX, (3, 3)))[channel] / GAINS[colour]
                 light = linear @ to_sensor.astype(np.float32)
             else:
                 light = lit[channel]
-            light = light * self._shading(along, across, u, v)
+            light = light * self._shading(along, across, u, v) * alive[top::2, left::2]
             full = 2 ** spec["bits"] - 1
             counts = spec["black"] + light * (full - spec["black"])
-            counts += rng.standard_normal(counts.shape, np.float32) * full / 1000
+            # White images are taken in good light at the lowest ISO.
+            photons = self.photons if lit is None else max(self.photons, 4000)
+            noise = full * np.sqrt(1e-6 + np.maximum(light, 0) / photons)
+            counts += rng.standard_normal(counts.shape, np.float32) * noise
             mosaic[top::2, left::2] = counts.round().clip(0, full)
         return mosaic
 

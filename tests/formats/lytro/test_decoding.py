@@ -19,13 +19,14 @@ from lfviewer.jobs import finish
 from lfviewer.pixels import srgb_to_linear, to_float
 from tests.formats.lytro.camera import FAR, NEAR, Camera, disparity_within
 from tests.formats.lytro.containers import MODELS, container, describe, raw_picture, reference
+from tests.formats.lytro.scores import developed
 
 CARD, WALL = np.s_[20:37, 26:50], np.s_[2:10, 6:-6]
 
 
 def error_in_levels(lf, camera, d_row, d_col):
     view = to_float(lf.views[lf.centre[0] + d_row, lf.centre[1] + d_col])
-    return 255 * np.median(abs(view - camera.true_view(d_row, d_col)))
+    return 255 * np.median(abs(view - developed(camera.true_view(d_row, d_col))))
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -115,13 +116,6 @@ def test_a_picture_that_shows_no_lenslets_still_opens(decode, small_camera, leve
     packed = small_camera.pack(np.full(small_camera.shape, level))
     lf = decode(raw_picture(describe("ILLUM", small_camera.shape), packed))
     assert abs(lf.views[lf.valid].astype(int) - expected).max() < 300
-
-
-def test_blown_highlights_are_white_in_every_view(decode, small_camera):
-    packed = small_camera.pack(small_camera.photograph(lit=(3, 4, 3)))
-    metadata = describe("ILLUM", small_camera.shape)
-    lf = decode(raw_picture(metadata, packed, small_camera.packed_white))
-    assert lf.views[lf.valid].min() > 64_000
 
 
 @pytest.mark.parametrize("has_white", [True, False])
