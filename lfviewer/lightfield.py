@@ -1,8 +1,13 @@
 """The light field: a grid of views of one scene."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
+from math import pi, sqrt
+from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +18,15 @@ ViewIndex = tuple[int, int]
 
 # The RefocusNet paper's aperture is x² + y² ≤ 74 on a grid of radius 8: 61 views of a 9×9 grid.
 _RIM_RATIO_SQUARED = 74 / 64
+
+_MAX_NAME_LENGTH = 64
+_CAPTURE_RANGES = {
+    "exposure_s": (1e-6, 1e5),
+    "iso": (1, 65535),
+    "focal_length_mm": (0.1, 1e5),
+    "f_number": (0.3, 1000),
+    "view_f_number": (1, 1000),
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,53 @@ class Orientation:
 
 
 @dataclass(frozen=True)
+class Capture:
+    """What the camera noted, with None for what is not known.
+
+    `taken` has a time zone if the camera gave one. `f_number` is the lens's, and `view_f_number`
+    that of an aperture one view step across.
+    """
+
+    taken: datetime | None = None
+    make: str | None = None
+    model: str | None = None
+    lens_make: str | None = None
+    lens_model: str | None = None
+    exposure_s: float | None = None
+    iso: int | None = None
+    focal_length_mm: float | None = None
+    f_number: float | None = None
+    view_f_number: float | None = None
+
+    @classmethod
+    def of(cls, /, **values: Any) -> "Capture":
+        """From a file's values. Any that makes no sense is left out, and `taken` may be text."""
+        return cls(**{name: _sensible(name, values.get(name)) for name in cls.__match_args__})
+
+    def as_json(self) -> dict[str, Any]:
+        """The known values, as `of` takes them."""
+        values = vars(self) | {"taken": self.taken and self.taken.isoformat()}
+        return {name: value for name, value in values.items() if value is not None}
+
+
+def _sensible(name: str, value: Any) -> Any:
+    if name in _CAPTURE_RANGES:
+        low, high = _CAPTURE_RANGES[name]
+        if isinstance(value, Real) and not isinstance(value, bool):
+            with suppress(ArithmeticError):
+                if low <= (number := float(value)) <= high:
+                    return round(number) if name == "iso" else number
+    elif name == "taken":
+        with suppress(TypeError, ValueError):
+            return value if isinstance(value, datetime) else datetime.fromisoformat(value)
+    elif isinstance(value, str):
+        # EXIF holds ASCII, which cameras pad with zeros or spaces.
+        letters = (c for c in value.partition("\0")[0] if c.isascii() and c.isprintable())
+        return "".join(letters)[:_MAX_NAME_LENGTH].strip() or None
+    return None
+
+
+@dataclass(frozen=True)
 class Origin:
     """Where a light field was read from, and what was decided on the way.
 
@@ -52,6 +113,7 @@ class Origin:
     orientation_reason: str = ""
     undecided: bool = False
     given_grid: tuple[int, int] | None = None
+    capture: Capture = Capture()
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -113,6 +175,18 @@ class LightField:
     def centre(self) -> ViewIndex:
         """The view that disparity and refocused pictures refer to. A sparse grid may lack it."""
         return self.grid[0] // 2, self.grid[1] // 2
+
+    @property
+    def capture(self) -> Capture:
+        return self.origin.capture if self.origin else Capture()
+
+    @property
+    def full_f_number(self) -> float | None:
+        """The f-number of the largest disc of valid views, where the camera's optics are known."""
+        if not (self.capture.view_f_number and self.aperture_radius):
+            return None
+        diameter = 2 * sqrt(self.disc(self.aperture_radius).sum() / pi)
+        return max(self.capture.view_f_number / diameter, self.capture.f_number or 0)
 
     def offset(self, view: ViewIndex) -> tuple[int, int]:
         """(Δrow, Δcol) of `view` from the centre."""

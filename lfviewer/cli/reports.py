@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -130,8 +131,34 @@ def _facts(pipeline: "Pipeline") -> dict[str, Any]:
         },
         "disparity": {"far": round(float(far), 3), "near": round(float(near), 3)},
         "calibration": lf.calibration and asdict(lf.calibration),
+        "capture": lf.capture.as_json(),
+        "full_f_number": lf.full_f_number and round(lf.full_f_number, 2),
         "ground_truth": lf.ground_truth is not None,
     }
+
+
+def _capture_lines(capture: dict[str, Any], full_f_number: float | None) -> list[str]:
+    def known(template: str, name: str) -> str:
+        return template.format(capture[name]) if name in capture else ""
+
+    def named(prefix: str) -> str:
+        make, model = capture.get(f"{prefix}make", ""), capture.get(f"{prefix}model", "")
+        return model if model.startswith(make) else f"{make} {model}".strip()
+
+    seconds = capture.get("exposure_s", 1)
+    time = f"1/{1 / seconds:.0f} s" if seconds <= 0.25 else known("{:g} s", "exposure_s")
+    taken = datetime.fromisoformat(capture["taken"]) if "taken" in capture else None
+    rows = {
+        "Taken": [f"{taken:%Y-%m-%d %H:%M:%S %Z}".strip() if taken else "", named("")],
+        "Exposure": [time, known("ISO {}", "iso")],
+        "Lens": [
+            named("lens_"),
+            known("{:.4g} mm", "focal_length_mm"),
+            known("f/{:.3g}", "f_number"),
+            f"the views span f/{full_f_number:.1f}" if full_f_number else "",
+        ],
+    }
+    return [f"{label:<14}{', '.join(filter(None, row))}" for label, row in rows.items() if any(row)]
 
 
 def _as_text(facts: dict[str, Any]) -> str:
@@ -143,6 +170,7 @@ def _as_text(facts: dict[str, Any]) -> str:
         "Disparity     {disparity[far]:.2f} (far) to {disparity[near]:.2f} (near) px per view",
     ]
     lines = [line.format_map(facts) for line in lines]
+    lines += _capture_lines(facts["capture"], facts["full_f_number"])
     if facts["calibration"]:
         lines.append(
             "Camera        focal length {focal_length_px:.1f} px, baseline {baseline_m:g} m, "

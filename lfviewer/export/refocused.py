@@ -56,7 +56,8 @@ def picture_job(
     else:
         raise InputError(f"{pipeline.outline} has no valid view {view}")
     picture = with_peaking(picture) if peaking else picture
-    write_image(path, to_integer(picture, pipeline.loaded.views.dtype), overwrite)
+    pixels = to_integer(picture, pipeline.loaded.views.dtype)
+    write_image(path, pixels, overwrite, pipeline.loaded.capture)
     return path
 
 
@@ -91,7 +92,7 @@ def focal_stack_job(
             yield Progress("Refocusing", _PREPARING + (1 - _PREPARING) * number / count)
             file = draft / f"{number:03}_focus{shot.focus:+.3f}.png"
             pixels = to_integer(render(shot).image, pipeline.loaded.views.dtype)
-            file.write_bytes(encode_image(file, pixels))
+            file.write_bytes(encode_image(file, pixels, pipeline.loaded.capture))
     return path
 
 

@@ -16,7 +16,7 @@ from lfviewer.formats.grid_layout import (
     given_layouts,
     stated_layout,
 )
-from lfviewer.formats.images import Header, read_header, read_pixels, to_srgb
+from lfviewer.formats.images import Header, read_capture, read_header, read_pixels, to_srgb
 from lfviewer.formats.levels import rescale, white_level
 from lfviewer.formats.limits import check_expansion, check_size
 from lfviewer.formats.naming import ViewSet
@@ -55,7 +55,13 @@ def read_folder(views: ViewSet, grid: tuple[int, int] | None = None) -> Job[Read
     unpacked = unpack_views(folder, stack[None], full_range=full_range)
     lf = LightField(unpacked.views, unpacked.valid, parameters.calibration(shape), truth)
     convention = Orientation() if grid and grid[0] != grid[1] else views.convention
-    return ReadResult(lf, FORMAT, convention, layouts=layouts, stated=stated)
+    middle = _middle(views, layouts)
+    capture = read_capture(views.files[middle], headers[middle])
+    return ReadResult(lf, FORMAT, convention, layouts=layouts, stated=stated, capture=capture)
+
+
+def _middle(views: ViewSet, layouts: list[GridLayout]) -> int:
+    return int(layouts[0].from_middle(np.arange(len(views.files)))[0])
 
 
 def _read_stack(
@@ -67,7 +73,7 @@ def _read_stack(
 ) -> Job[np.ndarray]:
     files = views.files
     dtype = _check_headers(files, headers, layouts[0])
-    middle = int(layouts[0].from_middle(np.arange(len(files)))[0])
+    middle = _middle(views, layouts)
     centre = read_pixels(files[middle], headers[middle])
     # Floats take their scale from the centre view, so that no stack of them is held.
     white = white_level(centre)

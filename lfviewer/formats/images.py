@@ -16,15 +16,19 @@ from PIL.ExifTags import Base as Tag
 from PIL.ImageFile import ImageFile
 
 from lfviewer.errors import FileError
+from lfviewer.formats.exif import exif_block, parse_exif, tagged_tiff
 from lfviewer.formats.files import Entry, read_bytes, reading, size_of
 from lfviewer.formats.levels import is_stored_type, rescale, white_level
 from lfviewer.formats.limits import MAX_PICTURE_PIXELS, check_expansion, check_memory
-from lfviewer.formats.profiles import Conversion, gamma_conversion, profile_conversion
+from lfviewer.formats.profiles import Conversion, gamma_conversion, profile_conversion, srgb_profile
+from lfviewer.lightfield import Capture
 from lfviewer.outputs import atomic_output
 from lfviewer.pixels import to_integer
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".ppm", ".pgm", ".pnm", ".webp")
-_DEEP_SUFFIXES = (".png", ".tif", ".tiff", ".ppm", ".pnm")
+_TIFF_SUFFIXES = (".tif", ".tiff")
+_DEEP_SUFFIXES = (".png", *_TIFF_SUFFIXES, ".ppm", ".pnm")
+_TAGGED_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")  # by OpenCV
 
 # Pillow reads headers only, since it drops the low byte of 16-bit colour. Its classes are used
 # directly because `Image.open` refuses pictures as large as an ordinary mosaic.
@@ -61,6 +65,7 @@ class Header:
     """`white` is the stored value of full brightness. A PNG may state `gamma` and `text`.
 
     `wide_bytes` is the size of a TIFF's samples if they are floats, or signed or wide integers.
+    `exif` is None in a TIFF, whose own tags hold it.
     """
 
     shape: tuple[int, int]
@@ -71,6 +76,7 @@ class Header:
     gamma: float = 0
     text: dict[str, str] = field(default_factory=dict)
     wide_bytes: int = 0
+    exif: bytes | None = b""
 
     @property
     def dtype(self) -> np.dtype:
@@ -104,6 +110,13 @@ def read_header(file: Entry) -> Header:
         )
     check_expansion(str(file), size_of(file), header.decoded_bytes)
     return header
+
+
+def read_capture(file: Entry, header: Header) -> Capture:
+    if header.exif is not None:
+        return parse_exif(header.exif)
+    with reading(file), file.open("rb") as stream:
+        return parse_exif(stream)
 
 
 def read_image(path: str | Entry) -> np.ndarray:
@@ -157,27 +170,37 @@ def to_srgb(pixels: np.ndarray, header: Header, white: int | None = None) -> np.
     return pixels
 
 
-def write_image(path: str | Path, pixels: np.ndarray, overwrite: bool = False) -> None:
+def write_image(
+    path: str | Path, pixels: np.ndarray, overwrite: bool = False, capture: Capture | None = None
+) -> None:
     """Write RGB or grey pixels. Floats in 0..1 get 8 bits; uint16 keeps 16 where the format can."""
-    encoded = encode_image(Path(path), pixels)
+    encoded = encode_image(Path(path), pixels, capture)
     with atomic_output(Path(path), overwrite=overwrite) as draft:
         draft.write_bytes(encoded)
 
 
-def encode_image(path: Path, pixels: np.ndarray) -> bytes:
-    """The contents of a picture file in the format that the suffix of `path` names."""
+def encode_image(path: Path, pixels: np.ndarray, capture: Capture | None = None) -> bytes:
+    """The contents of a picture file in the format that the suffix of `path` names.
+
+    Where the format has room, it holds `capture` as EXIF and, unless it is grey, an sRGB profile.
+    """
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise FileError(path, f"a picture's name must end in one of {', '.join(SUFFIXES)}")
     if pixels.dtype != np.uint16 or suffix not in _DEEP_SUFFIXES:
         pixels = to_integer(pixels)
+    profile, capture = b"", capture or Capture()
     if pixels.ndim == 3:
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-    done, encoded = cv2.imencode(suffix, pixels)
+        pixels, profile = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), srgb_profile()
+    blocks = {cv2.IMAGE_METADATA_ICCP: profile, cv2.IMAGE_METADATA_EXIF: exif_block(capture)}
+    kinds = [kind for kind in blocks if blocks[kind] and suffix in _TAGGED_SUFFIXES]
+    metadata = [np.frombuffer(blocks[kind], np.uint8) for kind in kinds]
+    done, encoded = cv2.imencodeWithMetadata(suffix, pixels, kinds, metadata)
     if not done:
         height, width = pixels.shape[:2]
         raise FileError(path, f"{suffix} cannot hold this picture of {width}×{height} pixels")
-    return encoded.tobytes()
+    contents = encoded.tobytes()
+    return tagged_tiff(contents, profile, capture) if suffix in _TIFF_SUFFIXES else contents
 
 
 def with_text(png: bytes, key: str, text: str) -> bytes:
@@ -207,6 +230,7 @@ def _parse_header(file: Entry, stream: IO[bytes]) -> Header:
     except _HEADER_DAMAGE as error:
         raise FileError(str(file), _BAD_HEADER) from error
     bits = start[_PNG_DEPTH_AT] if picture.format == "PNG" else 8
+    exif = picture.info.get("exif")
     return Header(
         (picture.height, picture.width),
         65535 if bits > 8 else 255,
@@ -215,6 +239,7 @@ def _parse_header(file: Entry, stream: IO[bytes]) -> Header:
         picture.info.get("icc_profile") or b"",
         _SRGB_GAMMA if "srgb" in picture.info else picture.info.get("gamma", 0),
         {str(key): value for key, value in picture.info.items() if isinstance(value, str)},
+        exif=exif if isinstance(exif, bytes) else b"",
     )
 
 
@@ -240,4 +265,5 @@ def _tiff_header(stream: IO[bytes], start: bytes) -> Header:
         photometric in _TIFF_GREYS,
         profile if isinstance(profile, bytes) else b"",
         wide_bytes=-(-bits // 8) if is_wide else 0,
+        exif=None,
     )

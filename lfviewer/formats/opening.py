@@ -83,7 +83,7 @@ def load_job(
     elif not read.certainty:
         may_swap = grid is None or grid[0] == grid[1]
         finding = find_orientation(lf, arranged.parallax, read.convention, may_swap)
-    origin = Origin(scene.path, arranged.format, *finding, grid)
+    origin = Origin(scene.path, arranged.format, *finding, grid, read.capture)
     return replace(turn_in_place(lf, origin.orientation), origin=origin)
 
 
@@ -187,7 +187,8 @@ def _read(scene: Scene, grid: tuple[int, int] | None = None) -> Job[ReadResult]:
     if suffix(file) in lytro.SUFFIXES:
         lf = yield from lytro.decode_job(file)
         assert lf.origin
-        return ReadResult(lf, lf.origin.format, certainty="the camera's optics give it")
+        certainty = "the camera's optics give it"
+        return ReadResult(lf, lf.origin.format, certainty=certainty, capture=lf.capture)
     yield Progress(f"Reading {file.name}", 0)
     result = (read_single_picture if suffix(file) in images.SUFFIXES else read_arrays)(file, grid)
     centre = result.lf.views[result.lf.reference_view]

@@ -1,5 +1,6 @@
 """Colours that a file describes by an ICC profile or a gamma, converted to sRGB."""
 
+import struct
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from io import BytesIO
@@ -14,7 +15,7 @@ Conversion = Callable[[np.ndarray], np.ndarray]
 """From (height, width, 3) uint8 or uint16 pixels to sRGB ones of the same type."""
 
 _PROBE_LEVELS = np.array([0, 4, 16, 48, 96, 160, 224, 255], np.uint8)
-_COLOUR_SPACE = slice(16, 20)  # in a profile's header
+_COLOUR_SPACE, _DATE = slice(16, 20), slice(24, 36)  # in a profile's header
 
 # Writers state 1/2.2 to mean sRGB.
 _SRGB_GAMMAS = (0.44, 0.47)
@@ -82,7 +83,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
         # Without its one-pixel cache, a transform can be shared by threads.
         return ImageCms.buildTransform(
             BytesIO(profile),
-            _opened(_srgb()),
+            _opened(srgb_profile()),
             mode,
             "RGBA" if mode == "RGBA" else "RGB",
             flags=ImageCms.Flags.NOCACHE,
@@ -101,7 +102,7 @@ def _apply_matrix_profile(profile: bytes, pixels: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=8)
 def _curves_and_matrix(profile: bytes) -> tuple[list[np.ndarray], np.ndarray]:
     tables = (_tone_table(profile, tag) for tag in (b"rTRC", b"gTRC", b"bTRC"))
-    matrix = np.linalg.solve(_colorants(_srgb()), _colorants(profile))
+    matrix = np.linalg.solve(_colorants(srgb_profile()), _colorants(profile))
     return [srgb_to_linear(to_float(table)) for table in tables], matrix
 
 
@@ -117,7 +118,7 @@ def _tone_table(profile: bytes, tag: bytes) -> np.ndarray:
     """The 16-bit sRGB level of each 16-bit level under one of a profile's tone curves."""
     transform = ImageCms.buildTransform(
         _as_grey(profile, tag),
-        _as_grey(_srgb(), b"rTRC"),
+        _as_grey(srgb_profile(), b"rTRC"),
         "I;16",
         "I;16",
         flags=ImageCms.Flags.NOOPTIMIZE,
@@ -139,5 +140,8 @@ def _opened(profile: bytes) -> ImageCms.ImageCmsProfile:
 
 
 @cache
-def _srgb() -> bytes:
-    return ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+def srgb_profile() -> bytes:
+    """With a fixed date, so that equal pictures make equal files."""
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    profile[_DATE] = struct.pack(">6H", 2000, 1, 1, 0, 0, 0)
+    return bytes(profile)

@@ -6,7 +6,7 @@ import numpy as np
 
 from lfviewer.formats.grid_layout import GridLayout
 from lfviewer.jobs import Progress
-from lfviewer.lightfield import LightField, Orientation
+from lfviewer.lightfield import Capture, LightField, Orientation
 
 
 @dataclass(frozen=True)
@@ -34,3 +34,4 @@ class ReadResult:
     certainty: str = ""
     layouts: list[GridLayout] = field(default_factory=list)
     stated: bool = True
+    capture: Capture = field(default_factory=Capture)

@@ -8,7 +8,7 @@ import numpy as np
 from lfviewer.errors import FileError
 from lfviewer.formats.files import Entry
 from lfviewer.formats.read_result import ReadResult
-from lfviewer.lightfield import Calibration, LightField, Orientation
+from lfviewer.lightfield import Calibration, Capture, LightField, Orientation
 
 VERSION = 1
 KEY = "lfviewer"
@@ -28,6 +28,7 @@ class Record:
     orientation: Orientation
     calibration: Calibration | None
     files: frozenset[str]
+    capture: Capture
 
     @property
     def grid(self) -> tuple[int, int]:
@@ -38,7 +39,9 @@ class Record:
     ) -> ReadResult:
         calibration = self.calibration if views.shape[2:4] == self.view_shape else None
         lf = LightField(views, self.valid & present, calibration, truth)
-        return ReadResult(lf, self.format, self.orientation, "the file records it")
+        return ReadResult(
+            lf, self.format, self.orientation, "the file records it", capture=self.capture
+        )
 
 
 def record_text(lf: LightField, format_name: str, files: list[str] | None = None) -> str:
@@ -50,6 +53,7 @@ def record_text(lf: LightField, format_name: str, files: list[str] | None = None
         "orientation": asdict(Orientation()),
         "valid": ["".join("1" if valid else "0" for valid in row) for row in lf.valid],
         "calibration": lf.calibration and {k: float(v) for k, v in vars(lf.calibration).items()},
+        "capture": lf.capture.as_json(),
         "files": files or [],
     }
     return json.dumps(fields, indent=1) + "\n"
@@ -63,7 +67,7 @@ def parse_record(text: str | bytes, source: Entry) -> Record:
         valid = np.array([[mark == "1" for mark in row] for row in fields["valid"]])
         if list(valid.shape) != fields["grid"] or valid.ndim != 2 or not valid.any():
             raise ValueError("the valid views do not fit the grid")
-        camera = fields["calibration"]
+        camera, capture = fields["calibration"], fields.get("capture")
         return Record(
             str(fields["format"]),
             tuple(fields["view_shape"]),
@@ -71,6 +75,7 @@ def parse_record(text: str | bytes, source: Entry) -> Record:
             Orientation(**fields["orientation"]),
             Calibration(**{k: float(v) for k, v in dict(camera).items()}) if camera else None,
             frozenset(fields["files"]),
+            Capture.of(**capture) if isinstance(capture, dict) else Capture(),
         )
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise FileError(str(source), f"its record of the views is damaged ({error})") from error

@@ -6,6 +6,7 @@ block of pixels holds one pixel of every view.
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +21,14 @@ from lfviewer.formats.eslf import (
 )
 from lfviewer.formats.files import Entry, suffix
 from lfviewer.formats.grid_layout import GridLayout
-from lfviewer.formats.images import Header, read_header, read_image, read_pixels, to_srgb
+from lfviewer.formats.images import (
+    Header,
+    read_capture,
+    read_header,
+    read_image,
+    read_pixels,
+    to_srgb,
+)
 from lfviewer.formats.limits import check_memory, check_size
 from lfviewer.formats.mosaics import confirmed_tiles, find_tiles, has_seams, split_mosaic
 from lfviewer.formats.read_result import ReadResult
@@ -58,6 +66,11 @@ def shows_light_field(file: Entry) -> bool:
 
 def read_single_picture(file: Entry, grid: tuple[int, int] | None = None) -> ReadResult:
     header = read_header(file)
+    read = _read_views(file, header, grid)
+    return read if read.certainty else replace(read, capture=read_capture(file, header))
+
+
+def _read_views(file: Entry, header: Header, grid: tuple[int, int] | None) -> ReadResult:
     check_memory(str(file), 3 * header.decoded_bytes)
     picture = to_srgb(read_pixels(file, header, alpha=True), header)
     is_eslf = _named_eslf(file)

@@ -12,6 +12,7 @@ from lfviewer.cache import ArrayCache, content_key
 from lfviewer.formats.files import Entry
 from lfviewer.formats.limits import check_memory
 from lfviewer.formats.lytro.calibration import WhiteImage, find_white_image
+from lfviewer.formats.lytro.capture import capture_of
 from lfviewer.formats.lytro.colour import Colour
 from lfviewer.formats.lytro.demosaicing import WHITE, demosaic_job
 from lfviewer.formats.lytro.lenslets import fit_grid, nominal_grid
@@ -73,7 +74,8 @@ def decode_job(path: str | Entry) -> Job[LightField]:
         cause = f"the {white.name} does not match this picture's lenslets" if white else why_none
         calibration = f"no white image ({cause})" if cause else "no white image"
     kind = f"Lytro {picture.camera} raw, {calibration}"
-    origin = Origin(Path(str(path)), kind, orientation_reason="fixed by the camera's optics")
+    reason = "fixed by the camera's optics"
+    origin = Origin(Path(str(path)), kind, orientation_reason=reason, capture=capture_of(picture))
     return LightField(views, valid, origin=origin)
 
 
