@@ -86,9 +86,8 @@ def thumbnail(path: str | Entry) -> np.ndarray:
     mosaic = sensor.unpack(picture.pixels.read())
     size = [round(side * _THUMBNAIL_SIDE / max(sensor.shape)) for side in sensor.shape[::-1]]
     # Nothing clipped is raised here, so white is where the first colour fills.
-    colour = replace(
-        colour, ceiling=min(colour.ceiling, max(colour.gains.min() / _MEAN_SHADING, 1))
-    )
+    first_full = max(colour.gains.min() / _MEAN_SHADING, 1)
+    colour = replace(colour, ceiling=min(colour.ceiling, first_full))
     scales = colour.gains / (sensor.white - sensor.black) / _MEAN_SHADING / colour.ceiling
     planes = {
         name: scales[y, x] * _shrink(mosaic[y::2, x::2], size)
@@ -121,13 +120,14 @@ def _decode_sensor_job(
 def _views_job(leveller: Leveller, turns: int) -> Job[_Decoded]:
     colour, vignetting = leveller.colour, leveller.vignetting
     sampler = ViewSampler.covering(vignetting.profile.grid, leveller.sensor.shape)
-    offsets = np.rot90(sampler.offsets, turns)
-    valid = vignetting.profile.is_lit(offsets)
-    hexagonal = yield from portion(demosaic_job(leveller, sampler.centres, offsets[valid]), 0, 0.5)
-    places = [(row, col) for row, col in np.argwhere(valid).tolist()]
-    centre = places.index((len(valid) // 2,) * 2)
+    lit = vignetting.profile.is_lit(sampler.offsets)
+    job = demosaic_job(leveller, sampler.centres, sampler.offsets[lit])
+    hexagonal = yield from portion(job, 0, 0.5)
+    valid, places = np.rot90(lit, turns), [(row, col) for row, col in np.argwhere(lit).tolist()]
+    centre = places.index((len(lit) // 2,) * 2)
     shape = sampler.shape[::-1] if turns % 2 else sampler.shape
     views = np.zeros((*valid.shape, *shape, 3), np.uint16)
+    as_on_sensor = np.rot90(np.rot90(views, -turns), -turns, (2, 3))
     view_gain = None if vignetting.calibrated else ViewGain(hexagonal[centre])
     scale = 65535 / (WHITE * colour.ceiling)
 
@@ -136,7 +136,7 @@ def _views_job(leveller: Leveller, turns: int) -> Job[_Decoded]:
         gain = view_gain.fit(samples) if view_gain else (1, 1, 1, 0)
         clipped = cv2.multiply(samples, gain, scale=scale, dtype=cv2.CV_16U)
         square = sampler.to_square_pixels(colour.to_srgb(clipped))
-        views[places[number]] = np.rot90(to_integer(square, np.uint16), turns)
+        as_on_sensor[places[number]] = to_integer(square, np.uint16)
 
     fill(centre)
     yield CentreView("Resampling views", 0.5, views[places[centre]])

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from lfviewer.formats.lytro.levelling import BAND_ROWS, Leveller
+from lfviewer.formats.lytro.serial_algebra import inverse, product
 from lfviewer.formats.lytro.vignetting import LensletProfile
 from lfviewer.jobs import Job, in_threads, portion
 
@@ -68,7 +69,7 @@ def demosaic_job(
         channels = leveller.sensor.channels[pixels[:, 1] % 2, pixels[:, 0] % 2]
         weights = _wiener_filter(pixels - centre, channels, offsets, profile, noise)
         seen = roots.take(starts[order[group], None] + pixels @ [1, width])
-        samples[:, group] = _squared(weights @ seen.astype(np.float32).T)
+        samples[:, group] = _squared(product(weights, seen.astype(np.float32).T))
 
     yield from portion(in_threads("Demosaicing", fill, np.unique(phases).tolist()), 0.5, 1)
     places = np.argsort(order).reshape(centres.shape[:2])
@@ -126,4 +127,4 @@ def _wiener_filter(
     doubt = noise / np.maximum(profile.brightness(pixels), _DIMMEST) ** 2 + _CROSSTALK * into_rim**2
     seen = covariance(pixels, channels[:, None] == channels) + np.diag(doubt)
     wanted = covariance(offsets[:, None], np.arange(3)[:, None] == channels)
-    return (wanted.reshape(-1, len(pixels)) @ np.linalg.inv(seen)).astype(np.float32)
+    return product(wanted.reshape(-1, len(pixels)), inverse(seen)).astype(np.float32)
