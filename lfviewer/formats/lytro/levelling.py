@@ -12,7 +12,8 @@ from lfviewer.formats.lytro.vignetting import Vignetting
 BAND_ROWS = 64
 
 _OVERLAP = 6
-_CLIPPED = 0.98  # of the sensor's range
+# Shares of the sensor's range. Between them a pixel counts as ever more clipped, so no edge shows.
+_NEARLY_FULL, _FULL = 0.78, 0.95
 # A pixel that gets this share of the light counts as much as its neighbours' estimate of it.
 _DIM = 0.05
 _DISTANCES = np.hypot(*np.ogrid[-2:3, -2:3])
@@ -42,8 +43,9 @@ class Leveller:
             light = _weighted_by_white(light, shading)
         else:
             light /= np.maximum(shading, _DIM)
-        if counts.max() >= _CLIPPED * full.min():
-            clipped = counts >= spread((_CLIPPED * full).astype(np.uint16), counts.shape)
+        if counts.max() > _NEARLY_FULL * full.min():
+            filled = counts / spread(full, counts.shape)
+            clipped = np.clip((filled - _NEARLY_FULL) / (_FULL - _NEARLY_FULL), 0, 1)
             _raise_clipped(light, clipped, spread(self.sensor.channels == 1, counts.shape))
         # Twice the brightest that shows is kept, for views whose gain is below 1.
         np.minimum(light, 2 * self.colour.ceiling, out=light)
@@ -69,8 +71,8 @@ def _raise_clipped(light: np.ndarray, clipped: np.ndarray, is_green: np.ndarray)
     White balance stretches red and blue past green's limit, which would turn highlights pink.
     """
     others = np.maximum(*(cv2.filter2D(light, -1, kernel) for kernel in (_BESIDE, _DIAGONAL)))
-    np.maximum(light, others, out=light, where=clipped & ~is_green)
-    np.maximum(light, cv2.filter2D(light, -1, _BESIDE), out=light, where=clipped & is_green)
+    light += clipped * ~is_green * np.maximum(others - light, 0)
+    light += clipped * is_green * np.maximum(cv2.filter2D(light, -1, _BESIDE) - light, 0)
 
 
 def _without_hot_pixels(light: np.ndarray) -> np.ndarray:

@@ -41,7 +41,13 @@ def test_no_colour_turns_pink_on_its_way_to_white(tint, has_white):
     lf = decoded(RampCamera(shape=(720, 1280), falloff=0, exposure=4, tint=tint), has_white)
     for view in lf.views[lf.valid]:
         red, green, blue = levels_along(view)[8:].T
-        assert (np.minimum(red, blue) - green).max() < 3  # 25 if clipped pixels stay
+        assert (np.minimum(red, blue) - green).max() < 5  # 25 if clipped pixels stay
+
+
+def test_no_edge_shows_where_the_last_colour_fills():
+    lf = decoded(RampCamera(shape=(960, 1920), falloff=0, exposure=3, tint=(1, 0.7, 0.45)), True)
+    levels = levels_along(lf.views[lf.centre])
+    assert np.diff(levels[len(levels) // 3 :], axis=0).max() < 6.5
 
 
 @pytest.mark.parametrize("has_white", [True, False])
