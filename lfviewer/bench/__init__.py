@@ -4,6 +4,7 @@ MODULES = {
     "opening": "opening",
     "refocusnet": "refocusnet",
     "all-views": "allviews",
+    "detail": "detail",
     "depth": "depth",
     "style": "style",
     "style-methods": "style_methods",

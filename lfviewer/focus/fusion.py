@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from lfviewer.focus.network import finest_detail
 from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.tiles import Window
 from lfviewer.geometry.warping import Offset, displacement, sample
@@ -24,6 +25,8 @@ FEATURES = 48
 _POINTS = 4096
 _MOST_MISALIGNMENT = 0.7  # in pixels; more is a mismatch
 _GAIN_CELL = 48
+_COARSEST_GRAIN = 3  # noise over its finest part's median, once demosaicing has spread it
+_AGREEMENT = 0.12, 0.35
 _LEAST_TOLERANCE = 0.006
 _LEAST_AMPLITUDE = 0.002
 
@@ -59,13 +62,16 @@ class Fusion:
         points = np.mgrid[: strength.shape[0] : step, : strength.shape[1] : step].reshape(2, -1)
         points, quarter = points[:, np.argsort(strength[*points])], -(-points.shape[1] // 4)
         self._flat, self._steep = points[:, : 3 * quarter : 3], points[:, -quarter:]
+        # Where depth is wrong the views differ too, but that must not pass for noise.
+        grain = np.median(np.abs(finest_detail(self._grey)[*self._flat]))
+        self._most_noise = _COARSEST_GRAIN * float(grain) + _LEAST_AMPLITUDE
 
     def placed(self, view: np.ndarray, offset: Offset) -> PlacedView:
-        """Real views lie a little off their `offset`. Two Gauss-Newton steps find where."""
+        """Real views lie a little off their `offset`. Gauss-Newton steps find where."""
         placed = PlacedView(view, np.column_stack([displacement(1.0, offset), (0, 0)]))
         terms, steepness, to_motion = self._jacobian
         total, brightness = np.zeros(4), np.zeros_like(steepness)
-        for tolerance in (1.0, 0.4):
+        for tolerance in (1.0, 0.5, 0.3):
             error = self._residuals(placed, self._steep) / steepness
             weighted = terms / (1 + ((error - brightness) / tolerance) ** 2) ** 2
             fit = np.linalg.solve(weighted @ terms.T + 8 * np.eye(6), weighted @ error)
@@ -92,7 +98,8 @@ class Fusion:
     def _noise(self, views: Sequence[PlacedView]) -> float:
         """By the last views, which are the farthest: a lenslet's neighbours share their noise."""
         residuals = [self._residuals(view, self._flat) for view in views[-3:]] or [np.zeros(1)]
-        return 1.2 * float(np.median([np.median(abs(r - np.median(r))) for r in residuals]))
+        unshared = 1.2 * float(np.median([np.median(abs(r - np.median(r))) for r in residuals]))
+        return min(unshared, self._most_noise)
 
     def fused(self, views: Sequence[PlacedView], window: Window) -> Fused:
         noise = self._noise(views)
@@ -104,6 +111,11 @@ class Fusion:
         for parts in self._aligned(views, window, noise):
             parallel_rows(partial(_accumulate, *parts, slopes, totals, bins), height)
 
+        # Where most views disagree the depth is wrong, and the rest agree only by chance.
+        agreement = cv2.blur(totals[..., 3] / max(len(views), 1), (5, 5))
+        trust = np.interp(agreement, _AGREEMENT, (0, 1)).astype(np.float32)[..., None]
+        totals *= trust
+        bins.reshape(height, width, -1)[:] *= trust
         count = totals[..., 3] + 1
         mean = (totals[..., :3] + reference) / count[..., None]
         detail = mean - cv2.blur(mean, (5, 5))
@@ -132,7 +144,7 @@ class Fusion:
         )
         y, x = np.ogrid[window]
         contrast = cv2.blur(cv2.magnitude(*self._slopes[:, *window]), (3, 3))
-        strictness = 1 / (_LEAST_TOLERANCE**2 + (1.2 * noise) ** 2 + (0.3 * contrast) ** 2)
+        strictness = 1 / (_LEAST_TOLERANCE**2 + (1.6 * noise) ** 2 + (0.3 * contrast) ** 2)
         cells = tuple(1 + side // _GAIN_CELL for side in grey.shape)
 
         def levels(picture: np.ndarray) -> np.ndarray:
@@ -146,10 +158,11 @@ class Fusion:
             gain = wanted / levels(warped) / np.iinfo(warped.dtype).max
             gain = cv2.resize(gain, grey.shape[::-1])
             matched = cv2.multiply(warped, gain, dtype=cv2.CV_32F)
-            difference = cv2.transform(matched, LUMA[None]) - grey
+            difference = matched - reference
             # Aliasing, which is what adds detail, cancels over a few pixels. A mismatch does not.
             local = cv2.blur(difference, (3, 3))
-            mismatch = cv2.blur(local * local, (3, 3)) * strictness
+            mismatch = cv2.blur(cv2.transform(local * local, LUMA[None]), (3, 3)) * strictness
+            difference, local = (cv2.transform(part, LUMA[None]) for part in (difference, local))
             smooth = cv2.blur(local, (3, 3))
             yield view.pixels, *places, gain, matched, difference, smooth, mismatch
 

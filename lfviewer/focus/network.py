@@ -129,7 +129,7 @@ def _noise_level(first: np.ndarray, second: np.ndarray, offset: Offset) -> float
     top, left = (max(0, (side - _NOISE_CROP) // 2) for side in first.shape[:2])
     middle = np.s_[top : top + _NOISE_CROP, left : left + _NOISE_CROP]
     picture = to_float(first[middle])
-    detail, other = _finest_detail(picture), _finest_detail(to_float(second[middle]))
+    detail, other = finest_detail(picture), finest_detail(to_float(second[middle]))
     power = _block_means(detail * detail)
     # Clipping hides the noise near black and white.
     room = 0.5 - np.abs(_block_means(picture) - 0.5)
@@ -150,7 +150,7 @@ def _noise_level(first: np.ndarray, second: np.ndarray, offset: Offset) -> float
     return level if level >= _NOISY else 0.0
 
 
-def _finest_detail(picture: np.ndarray) -> np.ndarray:
+def finest_detail(picture: np.ndarray) -> np.ndarray:
     """Edges and shading cancel in this filter, and white noise keeps its strength."""
     second_difference = np.array([1, -2, 1], np.float32) / np.sqrt(6)
     return cv2.sepFilter2D(picture, -1, second_difference, second_difference)

@@ -96,7 +96,10 @@ def _describe_frame(state: State) -> list[str]:
     frame = state.canvas.frame()
     if frame is None or state.canvas.mode() is not Mode.REFOCUS:
         return []
-    return [f"{ENGINE_NAMES[frame.engine]} {frame.milliseconds:.0f} ms on {frame.device.upper()}"]
+    name = ENGINE_NAMES[frame.engine]
+    if frame.engine == "detail":
+        return [f"{name} {len(frame.image) // state.work.shown().view_shape[0]}×"]
+    return [f"{name} {frame.milliseconds:.0f} ms on {frame.device.upper()}"]
 
 
 _WIDEST = 620

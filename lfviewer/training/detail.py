@@ -209,4 +209,4 @@ def _spoilt(rng: np.random.Generator, disparity: np.ndarray) -> np.ndarray:
     """With errors as a sparse grid, a mirror or a user's own map would bring."""
     cells = rng.integers(3, 16)
     errors = resize(rng.standard_normal((cells, cells), np.float32), disparity.shape)
-    return disparity + np.float32(log_uniform(rng, 0.01, 0.3)) * errors**3
+    return disparity + np.float32(log_uniform(rng, 0.01, 1)) * errors**3

@@ -8,6 +8,8 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QImage, QKeySequ
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QWidget
 
+from lfviewer.gui.dialogs import ScaleChooser
+
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE_MS = 120_000  # the first use of a numba kernel compiles it
 
@@ -52,8 +54,8 @@ class User:
         assert action.isEnabled()
         action.trigger()
 
-    def export(self, title, path):
-        self.will_pick(path)
+    def export(self, title, path, scale=1):
+        self.will_pick(path, scale)
         self.click(self.control("Export", f"{title}…"))
 
     def panel(self, title):
@@ -103,11 +105,18 @@ class User:
     def on_picture(self, x, y):
         return QPointF(*self.picture.placement.to_screen(x + 0.5, y + 0.5)).toPoint()
 
-    def will_pick(self, path):
+    def will_pick(self, path, scale=1):
         """File dialogs are the system's own, so their answer is given for them."""
         for name in ("getOpenFileName", "getSaveFileName"):
             self._monkeypatch.setattr(QFileDialog, name, lambda *_: (str(path), ""))
         self._monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(path))
+
+        def choose_scale(chooser):
+            chooser.scales.button(scale).click()
+            chooser.export_button.click()
+            return chooser.result()
+
+        self._monkeypatch.setattr(ScaleChooser, "exec", choose_scale)
 
     @contextmanager
     def answering(self, answer):

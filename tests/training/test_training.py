@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -11,10 +12,12 @@ import lfviewer
 from lfviewer.cli import main
 from lfviewer.focus.network import NetworkRenderer
 from lfviewer.focus.reference import reference_refocus
+from lfviewer.geometry.resampling import reduced
 from lfviewer.geometry.warping import warp_view
 from lfviewer.jobs import finish
 from lfviewer.pixels import to_float
-from lfviewer.training import examples
+from lfviewer.scores import psnr
+from lfviewer.training import detail, examples
 from lfviewer.training.augment import Noise
 from lfviewer.training.depth import depth_recipe, published_recipe
 from lfviewer.training.depth_patches import random_patch
@@ -99,6 +102,24 @@ def test_a_patchs_truth_lines_up_its_views(capture, seed):
         return np.abs(difference - np.median(difference)).mean()
 
     assert mismatch(0) < min(mismatch(-2), mismatch(2))
+
+
+@pytest.mark.parametrize("seed", [0, 2, 4])
+def test_a_generated_examples_views_are_its_largest_picture_reduced(seed, monkeypatch):
+    monkeypatch.setattr(detail, "_SIDE", 44)
+    photo = card_scene((1, 1), (200, 200)).views[0, 0]
+    example = detail.detail_example(np.random.default_rng(seed), [photo])
+    centre = example["views"][(len(example["views"]) // 2,) * 2]
+    assert psnr(reduced(to_float(example["4×"]), 4), example["1×"]) > 55
+    assert psnr(centre, example["1×"]) > 19
+
+
+def test_detailnet_learns_from_a_capture(tmp_path):
+    captured = detail.captured_detail_examples(card_scene((3, 3), (176, 180)))
+    recipe = detail.detail_recipe(captured, captured, 30, CPU)
+    before = recipe.validate()
+    finish(training_job(replace(recipe, validate=dict), tmp_path / "state"))
+    assert recipe.validate()["PSNR at 2×"] > before["PSNR at 2×"] + 0.3
 
 
 def test_published_epinet_trains_and_its_weights_load(tmp_path):

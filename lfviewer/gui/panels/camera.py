@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from lfviewer.focus.aperture import viewpoint_limits
@@ -80,6 +81,9 @@ class CameraPanel(Form):
             "From a pinhole to four times the captured aperture, which is at the mark",
         )
         SliderMark(aperture.slider, 1)
+        self.f_number = self.note()
+        self.f_number.setAlignment(Qt.AlignmentFlag.AlignRight)
+        follow(self._show_f_number, self._state.work.shown, camera.field("aperture"))
         self.choice("Shape", camera.field("blades"), _SHAPES, "The shape of blurred highlights")
         self._depth_of_field = self.slider(
             "Depth of field",
@@ -91,6 +95,11 @@ class CameraPanel(Form):
         self.check(
             "Linear light", camera.field("linear_light"), "Let highlights bloom as in a real lens"
         )
+
+    def _show_f_number(self) -> None:
+        full, aperture = self._state.work.shown().full_f_number, self._state.work.camera().aperture
+        self.f_number.setText(f"f/{full / aperture:.1f}" if full and aperture else "Pinhole")
+        self.f_number.setVisible(bool(full))
 
     def _snapped(self, aperture: float) -> float:
         """A drag could hardly hit the captured aperture, the only one that RefocusNet renders."""
