@@ -14,16 +14,17 @@ import numpy as np
 from lfviewer.focus.network import finest_detail
 from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.tiles import Window
-from lfviewer.geometry.warping import Offset, displacement, sample
+from lfviewer.geometry.warping import LOBES, Offset, displacement, lanczos_taps, sample
 from lfviewer.kernels import kernel, parallel_rows
 from lfviewer.pixels import LUMA, to_float, to_grey
 
-PHASES = 4
+PHASES = 5
 """Places within a pixel, each way."""
-FEATURES = 48
+FEATURES = 2 * PHASES**2 + 14
 
+_AROUND = np.array([0, 1, PHASES, PHASES + 1], np.uint32)
 _POINTS = 4096
-_MOST_MISALIGNMENT = 0.7  # in pixels; more is a mismatch
+_LEAST_MISALIGNMENT, _MOST_MISALIGNMENT = 0.05, 0.7  # in pixels
 _GAIN_CELL = 48
 _COARSEST_GRAIN = 3  # noise over its finest part's median, once demosaicing has spread it
 _AGREEMENT = 0.12, 0.35
@@ -37,7 +38,7 @@ class Fused(NamedTuple):
     amplitude: np.ndarray
     """(height, width): the local strength of detail and noise, which is the features' unit."""
     features: np.ndarray
-    """(48, height, width)."""
+    """(`FEATURES`, height, width)."""
 
 
 class PlacedView(NamedTuple):
@@ -76,9 +77,13 @@ class Fusion:
             weighted = terms / (1 + ((error - brightness) / tolerance) ** 2) ** 2
             fit = np.linalg.solve(weighted @ terms.T + 8 * np.eye(6), weighted @ error)
             change, brightness = -0.8 * fit[:4], fit[4:] @ terms[4:]
-            if np.abs(total := total + change).max() > _MOST_MISALIGNMENT:
+            if np.abs(total + change).max() > _MOST_MISALIGNMENT:
                 break
+            total += change
             placed.motion[:] += change.reshape(2, 2).T @ to_motion
+        # Aliasing alone gives small corrections, which would do harm.
+        doubted = total * np.clip(2 - np.abs(total) / _LEAST_MISALIGNMENT, 0, 1)
+        placed.motion[:] -= doubted.reshape(2, 2).T @ to_motion
         return placed
 
     @cached_property
@@ -104,12 +109,12 @@ class Fusion:
     def fused(self, views: Sequence[PlacedView], window: Window) -> Fused:
         noise = self._noise(views)
         reference, grey = self._reference[window], self._grey[window]
-        slopes = np.ascontiguousarray(self._slopes[:, *window])
         height, width = grey.shape
+        enlarged = _at_phases(grey)
         totals = np.zeros((height, width, 5), np.float32)  # RGB, weight, squared difference
         bins = np.zeros((height, width, PHASES**2, 2), np.float32)
         for parts in self._aligned(views, window, noise):
-            parallel_rows(partial(_accumulate, *parts, slopes, totals, bins), height)
+            parallel_rows(partial(_accumulate, *parts, enlarged, totals, bins), height)
 
         # Where most views disagree the depth is wrong, and the rest agree only by chance.
         agreement = cv2.blur(totals[..., 3] / max(len(views), 1), (5, 5))
@@ -122,17 +127,16 @@ class Fusion:
         scatter = np.sqrt(totals[..., 4] / count)
         amplitude = cv2.blur(np.abs(to_grey(detail)) + scatter / 2, (7, 7)) + _LEAST_AMPLITUDE
         features = np.empty((FEATURES, height, width), np.float32)
-        fine = resize(to_grey(mean), (PHASES * height, PHASES * width))
-        parallel_rows(partial(_binned, bins, fine, amplitude, features), height)
-        features[32:35] = (reference - mean).transpose(2, 0, 1)
-        features[35:38] = detail.transpose(2, 0, 1)
-        features[38], features[39] = scatter, noise
-        features[32:40] /= amplitude
-        features[40], features[41] = np.log(amplitude) / 2 + 2, np.log(count) / 2 - 1
-        features[42], features[43:46] = np.log1p(len(views)) / 2 - 1, mean.transpose(2, 0, 1)
-        for axis in (0, 1):
-            step = cv2.Sobel(self._disparity[window], -1, axis, 1 - axis) / 2
-            features[46 + axis] = step / (1 + np.abs(step))
+        own = _at_phases(grey - to_grey(mean))
+        parallel_rows(partial(_binned, bins, own, amplitude, features), height)
+        levels = [*cv2.split(reference - mean), *cv2.split(detail), scatter, np.float32(noise)]
+        steps = (cv2.Sobel(self._disparity[window], -1, axis, 1 - axis) / 2 for axis in (0, 1))
+        others = [level / amplitude for level in levels] + [s / (1 + np.abs(s)) for s in steps]
+        others += [np.log(amplitude) / 2 + 2, np.log(count) / 2 - 1, np.log1p(len(views)) / 2 - 1]
+        for feature, values in zip(
+            features[2 * PHASES**2 :], [*others, to_grey(mean)], strict=True
+        ):
+            feature[:] = values
         return Fused(mean, amplitude, features)
 
     def _aligned(
@@ -144,7 +148,7 @@ class Fusion:
         )
         y, x = np.ogrid[window]
         contrast = cv2.blur(cv2.magnitude(*self._slopes[:, *window]), (3, 3))
-        strictness = 1 / (_LEAST_TOLERANCE**2 + (1.6 * noise) ** 2 + (0.3 * contrast) ** 2)
+        strictness = 1 / (_LEAST_TOLERANCE**2 + (1.6 * noise) ** 2 + (0.2 * contrast) ** 2)
         cells = tuple(1 + side // _GAIN_CELL for side in grey.shape)
 
         def levels(picture: np.ndarray) -> np.ndarray:
@@ -177,13 +181,13 @@ def _accumulate(
     difference: np.ndarray,
     smooth: np.ndarray,
     mismatch: np.ndarray,
-    slopes: np.ndarray,
+    enlarged: np.ndarray,
     totals: np.ndarray,
     bins: np.ndarray,
     top: int,
     bottom: int,
 ) -> None:
-    half, one, phases = np.float32(0.5), np.float32(1), np.float32(PHASES)
+    half, one, gaps = np.float32(0.5), np.float32(1), np.float32(PHASES - 1)
     for i in range(top, bottom):
         for j in range(ys.shape[1]):
             y, x = ys[i, j] + half, xs[i, j] + half
@@ -197,31 +201,45 @@ def _accumulate(
                 value += LUMA[k] * gain[i, j, k] * np.float32(view[row, col, k])
             totals[i, j, 3] += weight
             totals[i, j, 4] += weight * difference[i, j] * difference[i, j]
-            down, right = (np.float32(row) + one - y) * phases, (np.float32(col) + one - x) * phases
-            bin_y, bin_x = min(np.int32(down), PHASES - 1), min(np.int32(right), PHASES - 1)
-            # The sample is moved along the picture's slope to the middle of its bin.
-            moved = slopes[0, i, j] * (np.float32(bin_y) + half - down)
-            moved += slopes[1, i, j] * (np.float32(bin_x) + half - right)
-            place = np.uint32(bin_y * PHASES + bin_x)
-            bins[i, j, place, 0] += weight * (value + moved / phases)
-            bins[i, j, place, 1] += weight
+            # The sample is shared among the four phases around it.
+            down, right = (np.float32(row) + one - y) * gaps, (np.float32(col) + one - x) * gaps
+            above, left = min(np.int32(down), PHASES - 2), min(np.int32(right), PHASES - 2)
+            down, right = down - np.float32(above), right - np.float32(left)
+            both, first = down * right, np.uint32(above * PHASES + left)
+            shares = one - down - right + both, right - both, down - both, both
+            for n in range(4):
+                value -= shares[n] * enlarged[i, j, first + _AROUND[n]]
+            for n in range(4):
+                bins[i, j, first + _AROUND[n], 0] += weight * shares[n] * value
+                bins[i, j, first + _AROUND[n], 1] += weight * shares[n]
+
+
+def _at_phases(grey: np.ndarray) -> np.ndarray:
+    """(height, width, phases): `grey` read at each phase, from one edge of a pixel to the other."""
+    taps = [np.zeros(2 * LOBES + 1) for _ in range(PHASES)]
+    for row, phase in zip(taps, np.linspace(-0.5, 0.5, PHASES), strict=True):
+        row[int(phase >= 0) :][: 2 * LOBES] = lanczos_taps(phase % 1)
+    planes = [cv2.sepFilter2D(grey, -1, x, y) for y in taps for x in taps]
+    return cv2.merge(planes)
 
 
 @kernel
 def _binned(
     bins: np.ndarray,
-    fine: np.ndarray,
+    noise: np.ndarray,
     amplitude: np.ndarray,
     features: np.ndarray,
     top: int,
     bottom: int,
 ) -> None:
-    """How far each bin's samples lie from the enlarged mean, and how well it is filled."""
+    """How far each phase's samples lie from the mean, and how many there are.
+
+    `bins` hold how far they lie from the reference, whose `noise` is what parts it from the mean.
+    """
     for i in range(top, bottom):
         for place in range(PHASES**2):
-            expected = fine[PHASES * i + place // PHASES, place % PHASES :: PHASES]
             for j in range(bins.shape[1]):
                 total, weight = bins[i, j, place, 0], bins[i, j, place, 1]
-                unit = (weight + np.float32(0.2)) * amplitude[i, j]
-                features[place, i, j] = np.float32(2) * (total - weight * expected[j]) / unit
+                unit = (weight + np.float32(1.5)) * amplitude[i, j]
+                features[place, i, j] = np.float32(4) * (total + weight * noise[i, j, place]) / unit
                 features[PHASES**2 + place, i, j] = weight / (weight + np.float32(1))

@@ -27,15 +27,15 @@ from lfviewer.training.loop import Recipe
 
 _SIDE, _LARGEST = 88, SCALES[-1]
 # In pixels of the largest size. The network learns to keep this blur, and to undo a lenslet's.
-_MOST_SOFTNESS = {"reduced": 1.5, "lenslets": 0.6, "noisy": 2.5}
+_MOST_SOFTNESS = {"reduced": 1.2, "lenslets": 0.6, "noisy": 2.5}
 _BATCH, _PATCH = 5, 44
-_SCALE_WEIGHTS = (0.3, 0.5, 0.2)
-_CHROMA_WEIGHT = 0.5
+_SCALE_WEIGHTS = (0.2, 0.6, 0.2)
+_CHROMA_WEIGHT = 0.3
 _INVISIBLE_ERROR = 2e-3
 
 
 def detail_example(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> Example:
-    source = rng.choice(["reduced", "lenslets", "noisy"], p=[0.45, 0.33, 0.22])
+    source = rng.choice(["reduced", "lenslets", "noisy"], p=[0.52, 0.3, 0.18])
     radius = int(rng.choice([2, 4], p=[0.7, 0.3] if source == "reduced" else [0.2, 0.8]))
     steps = list(product(range(-radius, radius + 1), repeat=2))
     depth = log_uniform(rng, 0.4, 1.8 if source == "lenslets" else 4) * _LARGEST
@@ -46,17 +46,22 @@ def detail_example(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> Ex
     else:
         scene = random_stage(rng, shape, (far, far + depth), photos, radius)
         large = [scene.render(step, 1 if any(step) else 2) for step in steps]
-    exposure = np.float32(log_uniform(rng, 0.35, 1.4))
+    exposure = np.float32(log_uniform(rng, 0.4, 1.5))
     softness = log_uniform(rng, 0.3, _MOST_SOFTNESS[source])
     large = [cv2.GaussianBlur(np.minimum(view * exposure, 1), (0, 0), softness) for view in large]
+    if source == "reduced":
+        # Grain this faint is part of the picture, and is kept.
+        grain = np.float32(log_uniform(rng, 1e-3, 0.015))
+        large = [view + grain * rng.standard_normal((*shape, 1), np.float32) for view in large]
     small = np.stack([reduced(view, _LARGEST) for view in large])
     wanted = [reduced(large[len(steps) // 2], _LARGEST // scale) for scale in SCALES]
     if source == "lenslets":
         small = _through_lenslets(rng, small, steps)
-    else:
-        deviation = rng.uniform(0.01, 0.1) if source == "noisy" else log_uniform(rng, 2e-4, 5e-3)
-        small += np.float32(deviation) * rng.standard_normal(small.shape, np.float32)
-    if source != "noisy" and rng.random() < 0.15:
+    elif source == "noisy":
+        small += np.float32(log_uniform(rng, 0.006, 0.12)) * rng.standard_normal(
+            small.shape, np.float32
+        )
+    if source != "noisy" and rng.random() < 0.1:
         small = np.stack([augment.compressed(view, int(rng.integers(85, 98))) for view in small])
     return _example(to_integer(small), wanted)
 

@@ -29,7 +29,7 @@ def blocks(page, language):
 
 def parse(line):
     """The values of a command line's options, without running it."""
-    command, words = typer.main.get_group(app), shlex.split(line)[1:]
+    command, words = typer.main.get_group(app), shlex.split(line.partition("lfviewer")[2])
     while hasattr(command, "commands"):
         command = command.commands[words.pop(0)]
     return command.make_context("lfviewer", words).params

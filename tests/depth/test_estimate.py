@@ -112,7 +112,8 @@ def test_twenty_pixels_a_view(span):
 @pytest.mark.parametrize(("grid", "far", "near"), [((3, 3), 45, 45), ((1, 2), 50, 62)])
 def test_a_quarter_of_the_picture_a_view(grid, far, near):
     lf = card_scene(grid, (192, 256), near, far)
-    assert share_within(lfviewer.estimate_depth(lf), lf.ground_truth, 1) > 0.85
+    in_both = np.s_[:, :-near]
+    assert share_within(lfviewer.estimate_depth(lf)[in_both], lf.ground_truth[in_both], 1) > 0.9
 
 
 @pytest.mark.parametrize("most", [10_000, 2_500], ids=["once", "twice"])

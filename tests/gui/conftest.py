@@ -5,6 +5,8 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings, QThread
 
 from lfviewer import save
+from lfviewer.focus.camera import Camera
+from lfviewer.gui.controllers import opening
 from lfviewer.gui.model import lazy_modules
 from lfviewer.gui.theme import apply_theme
 from lfviewer.gui.window import MainWindow
@@ -35,10 +37,18 @@ def folder(scene, tmp_path_factory):
 
 
 @pytest.fixture
-def launch(themed, qtbot, tmp_path, monkeypatch):
+def refines():
+    """Whether pictures refine at rest, as they do by default. Most tests compare the quick ones."""
+    return False
+
+
+@pytest.fixture
+def launch(themed, qtbot, tmp_path, monkeypatch, refines):
     """Opens windows that share their settings. Closed, they must leave no thread behind."""
     users, threads_before = [], _python_threads()
     importers = _record_importers(monkeypatch)
+    if not refines:
+        monkeypatch.setattr(opening, "_FIRST_CAMERA", Camera())
 
     def start():
         window = MainWindow(QSettings(str(tmp_path / "window.ini"), QSettings.Format.IniFormat))

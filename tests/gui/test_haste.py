@@ -20,6 +20,11 @@ from tests.synthetic import card_scene
 STEPS = 120
 
 
+@pytest.fixture
+def refines():
+    return True
+
+
 def act_at_random(user, chance, folder):
     window, commands = user.window, user.window.commands
     panel = user.panel(

@@ -1,7 +1,16 @@
+import pytest
+
 import lfviewer
+from lfviewer.editing.edits import Edits, Tone
 from lfviewer.formats.images import read_image
+from lfviewer.gui.model.state import Mode
 from lfviewer.scores import psnr
 from tests.gui.user import along
+
+
+@pytest.fixture
+def refines():
+    return True
 
 
 def test_the_picture_refines_at_rest_and_the_slider_stays_on_refocusnet(user):
@@ -41,3 +50,18 @@ def test_export_offers_the_size_and_writes_what_the_screen_shows(user, tmp_path)
     user.export("Picture", tmp_path / "large.png", scale=4)
     user.settle()
     assert psnr(read_image(tmp_path / "large.png"), user.state.canvas.picture().pixels) > 60
+
+
+def test_edits_the_divider_and_other_modes_never_show_an_outdated_picture(user):
+    canvas, work = user.state.canvas, user.state.work
+    bright = canvas.picture().pixels.mean()
+    work.edits.set(Edits(tone=Tone(exposure=-2)))
+    user.press("Y")
+    user.settle()
+    assert canvas.frame().engine == "detail"
+    assert canvas.picture().pixels.mean() < 0.6 * bright
+    assert canvas.picture().before.mean() == pytest.approx(bright, abs=1)
+    user.press("]")
+    canvas.mode.set(Mode.VIEW)
+    user.settle()
+    assert canvas.picture().pixels.shape == (64, 80, 3)

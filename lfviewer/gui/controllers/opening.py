@@ -43,6 +43,8 @@ if TYPE_CHECKING:
 _RANGE_MARGIN = 0.1
 _LEAST_MARGIN = 0.2
 
+_FIRST_CAMERA = Camera(engine="detail")
+
 
 class Opening(QObject):
     def __init__(self, state: State, tasks: Tasks, documents: Documents, window: QWidget) -> None:
@@ -227,7 +229,7 @@ def _open_job(
     lazy_modules.load_kernels()
     far, near = _slider_range(pipeline)
     if is_new:
-        pipeline = pipeline.changed(camera=Camera(round((far + near) / 2, 2), "detail"))
+        pipeline = pipeline.changed(camera=replace(_FIRST_CAMERA, focus=round((far + near) / 2, 2)))
     return Opened(pipeline, (far, near), None if is_new else path, not mended, recovery)
 
 
