@@ -102,8 +102,8 @@ def _moved(
 
 
 def _sharp_share(disparity: np.ndarray, camera: Camera, radius: float) -> np.ndarray:
-    y, x = np.indices(disparity.shape, np.float32, sparse=True)
-    focus, reach = camera.focus_at(y, x, disparity.shape), camera.depth_of_field / 2
+    y, x = (np.arange(side, dtype=np.float32) for side in disparity.shape)
+    focus, reach = camera.focus_at(y[:, None], x, disparity.shape), camera.depth_of_field / 2
 
     def blur(surface: np.ndarray) -> np.ndarray:
         defocus = surface - focus

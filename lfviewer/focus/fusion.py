@@ -203,7 +203,7 @@ def _accumulate(
             totals[i, j, 4] += weight * difference[i, j] * difference[i, j]
             # The sample is shared among the four phases around it.
             down, right = (np.float32(row) + one - y) * gaps, (np.float32(col) + one - x) * gaps
-            above, left = min(np.int32(down), PHASES - 2), min(np.int32(right), PHASES - 2)
+            above, left = min(int(down), PHASES - 2), min(int(right), PHASES - 2)
             down, right = down - np.float32(above), right - np.float32(left)
             both, first = down * right, np.uint32(above * PHASES + left)
             shares = one - down - right + both, right - both, down - both, both

@@ -37,7 +37,7 @@ _INVISIBLE_ERROR = 2e-3
 def detail_example(rng: np.random.Generator, photos: Sequence[np.ndarray]) -> Example:
     source = rng.choice(["reduced", "lenslets", "noisy"], p=[0.52, 0.3, 0.18])
     radius = int(rng.choice([2, 4], p=[0.7, 0.3] if source == "reduced" else [0.2, 0.8]))
-    steps = list(product(range(-radius, radius + 1), repeat=2))
+    steps = list(product(range(-radius, radius + 1), range(-radius, radius + 1)))
     depth = log_uniform(rng, 0.4, 1.8 if source == "lenslets" else 4) * _LARGEST
     far = -depth * rng.uniform(0, 1)
     shape = _SIDE * _LARGEST, _SIDE * _LARGEST
@@ -73,7 +73,7 @@ def _photograph(
     steps: Sequence[Step],
 ) -> list[np.ndarray]:
     """The views of a slanted print, whose detail is a real scene's."""
-    photo, side = to_float(photos[rng.integers(len(photos))]), _SIDE * _LARGEST
+    photo, side = to_float(photos[int(rng.integers(len(photos)))]), _SIDE * _LARGEST
     cut = round(min(*photo.shape[:2], side * rng.uniform(0.6, 1.6)))
     top, left = (rng.integers(extent - cut + 1) for extent in photo.shape[:2])
     photo = resize(photo[top : top + cut, left : left + cut], (side, side))[..., rng.permutation(3)]
