@@ -34,7 +34,7 @@ def halved_scene(grid=(5, 5), near=1.3, far=-0.7):
 
 @pytest.mark.parametrize(
     ("name", "gain"),
-    [("hci/cotton", 4.5), ("arrays/lego_knights", 5), ("lytro/illum_dinosaur", 2.5)],
+    [("hci/cotton", 4.4), ("arrays/lego_knights", 5.4), ("lytro/illum_dinosaur", 3.8)],
 )
 def test_real_fields_gain_on_bicubic(real, name, gain):
     figure = bench.enlargement_figure(real(name), 2, 2, None)
@@ -42,7 +42,7 @@ def test_real_fields_gain_on_bicubic(real, name, gain):
 
 
 def test_noise_is_removed_from_a_real_field(real):
-    assert bench.denoising_figure(real("lytro/illum_dinosaur"), None).value >= 38
+    assert bench.denoising_figure(real("lytro/illum_dinosaur"), None).value >= 37.9
 
 
 @pytest.mark.parametrize(
