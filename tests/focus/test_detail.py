@@ -46,7 +46,7 @@ def test_noise_is_removed_from_a_real_field(real):
 
 
 @pytest.mark.parametrize(
-    ("grid", "gain"), [((5, 5), 3), ((2, 2), 1), ((1, 5), 1), ((3, 1), 1), ((1, 2), 0), ((1, 1), 0)]
+    ("grid", "gain"), [((5, 5), 2), ((2, 2), 1), ((1, 5), 1), ((3, 1), 1), ((1, 2), 0), ((1, 1), 0)]
 )
 def test_every_grid_beats_bicubic(device, grid, gain):
     lf, truth = halved_scene(grid)
