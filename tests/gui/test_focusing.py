@@ -94,3 +94,11 @@ def test_peaking_marks_the_card_when_it_is_sharp(user):
     user.settle()
     marked = (user.state.canvas.picture().pixels != plain).any(axis=-1)
     assert marked[20:44, 24:56].mean() > 5 * marked[:10].mean() + 0.05
+
+
+def test_leaving_the_picture_ends_a_focus_pull(user):
+    user.click(user.picture, user.on_picture(5, 5))
+    user.wait(lambda: user.window.controllers.autofocus.is_pulling)
+    user.press("D")
+    assert not user.window.controllers.autofocus.is_pulling
+    assert user.state.canvas.mode().value == "Depth"

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEasingCurve, QObject, QVariantAnimation
 
 from lfviewer.editing.project import Project
 from lfviewer.gui.model.observable import watch
-from lfviewer.gui.model.state import State
+from lfviewer.gui.model.state import Mode, State
 
 _PULL_MS = 320
 
@@ -24,6 +24,7 @@ class Autofocus(QObject):
         self._pull.valueChanged.connect(self._advance)
         self._pull.finished.connect(work.end_drag)
         watch(self._give_up, work.loaded, work.dragging, work.edits, canvas.view)
+        watch(self._follow_mode, canvas.mode)
         watch(self._note_first_focus, work.loaded)
         watch(self._follow_depth, work.depth)
 
@@ -66,6 +67,14 @@ class Autofocus(QObject):
     def _advance(self, focus: float) -> None:
         if self.is_pulling:
             self._canvas.set_focus(focus, dragging=True)
+
+    def _follow_mode(self) -> None:
+        """A pull that went on would bring the refocused picture back."""
+        if self._canvas.mode() is not Mode.REFOCUS:
+            was_pulling = self.is_pulling
+            self._give_up()
+            if was_pulling:
+                self._work.end_drag()
 
     def _give_up(self) -> None:
         self._waiting_for_depth = False
