@@ -40,7 +40,7 @@ Start = Annotated[Path | None, typer.Option(help="Weights to start from.")]
 @app.command()
 def epinet(
     output: Output = Path("epinet.safetensors"),
-    steps: Steps = 22000,
+    steps: Steps = 26000,
     scenes: Scenes = 1600,
     validation_scenes: Held = 24,
     textures: Textures = None,
