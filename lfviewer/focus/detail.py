@@ -30,7 +30,7 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Detail:
-    """With no `depth`, only the centre view is restored, and all of it counts as in focus."""
+    """With no `depth`, only the centre view is restored, and the scene lies at the focus."""
 
     def __init__(
         self,

@@ -107,6 +107,12 @@ def turned(picture: np.ndarray, symmetry: int) -> np.ndarray:
     return picture[..., :: -1 if symmetry & 2 else 1, :: -1 if symmetry & 1 else 1]
 
 
+def turned_picture(picture: np.ndarray, symmetry: int) -> np.ndarray:
+    """The same symmetry, applied to the first two axes, as OpenCV lays a picture out."""
+    picture = cv2.transpose(picture) if symmetry & 4 else picture
+    return cv2.flip(picture, (0, 1, 0, -1)[symmetry & 3]) if symmetry & 3 else picture
+
+
 def turned_step(step: tuple[int, int], symmetry: int) -> tuple[int, int]:
     """Where a view goes in the grid when the pictures are turned by `symmetry`."""
     row, col = step[::-1] if symmetry & 4 else step

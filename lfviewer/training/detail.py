@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 import cv2
@@ -171,11 +172,7 @@ def detail_recipe(
 def _patch(rng: np.random.Generator, example: Example) -> list[np.ndarray]:
     """The features, their amplitude, and at each scale what the enlarged mean lacks."""
     symmetry = int(rng.integers(8))
-
-    def turned(picture: np.ndarray) -> np.ndarray:
-        picture = cv2.transpose(picture) if symmetry & 4 else picture
-        return cv2.flip(picture, (0, 1, 0, -1)[symmetry & 3]) if symmetry & 3 else picture
-
+    turned = partial(augment.turned_picture, symmetry=symmetry)
     grid, disparity = example["views"], turned(example["disparity"])
     radius, steps = len(grid) // 2, _random_steps(rng, len(grid) // 2)
     turn = np.transpose([augment.turned_step(axis, symmetry) for axis in ((1, 0), (0, 1))])

@@ -13,7 +13,7 @@ from lfviewer.focus.refocusnet import RefocusNet, make_conditions
 from lfviewer.geometry.warping import shift_view
 from lfviewer.pixels import to_float
 from lfviewer.scenes.generator import log_uniform
-from lfviewer.training.augment import Noise, turned_step, uneven_gain
+from lfviewer.training.augment import Noise, turned_picture, turned_step, uneven_gain
 from lfviewer.training.examples import DENSE_APERTURE, SQUARE, Example
 from lfviewer.training.loop import Recipe
 
@@ -74,8 +74,7 @@ def _patch(
     def augmented(stored: np.ndarray) -> np.ndarray:
         picture = cv2.transform(to_float(stored), colours)
         picture = cv2.GaussianBlur(picture, (7, 7), softness) if softness else picture
-        picture = cv2.transpose(picture) if symmetry & 4 else picture
-        return cv2.flip(picture, (0, 1, 0, -1)[symmetry & 3]) if symmetry & 3 else picture
+        return turned_picture(picture, symmetry)
 
     if symmetry & 4:
         top, left = left, top
