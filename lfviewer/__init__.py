@@ -11,16 +11,28 @@ from typing import TYPE_CHECKING, Any
 from lfviewer.errors import LfviewerError
 
 if TYPE_CHECKING:
-    from lfviewer.api import LightField, estimate_depth, load, refocus, render, save, stylize
+    from lfviewer.api import (
+        LightField,
+        edit,
+        estimate_depth,
+        load,
+        refocus,
+        render,
+        save,
+        select,
+        stylize,
+    )
 
 __all__ = [
     "LfviewerError",
     "LightField",
+    "edit",
     "estimate_depth",
     "load",
     "refocus",
     "render",
     "save",
+    "select",
     "stylize",
 ]
 

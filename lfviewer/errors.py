@@ -27,6 +27,10 @@ class OutputExistsError(FileError):
         super().__init__(path, "already exists")
 
 
+class DownloadError(LfviewerError):
+    """A model's weights are not on this computer, and the model hub did not give them."""
+
+
 def check_range(name: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
         raise InputError(f"{name} must be from {low:.10g} to {high:.10g}, not {value}")

@@ -47,7 +47,11 @@ def is_needed(entry):
 analysis = Analysis(
     [str(HERE / "launcher.py")],
     # Much of lfviewer is imported by name, on first use.
-    hiddenimports=[*collect_submodules("lfviewer"), "lfviewer_resources"],
+    hiddenimports=[
+        *collect_submodules("lfviewer"),
+        *collect_submodules("transformers.models.sam2"),
+        "lfviewer_resources",
+    ],
     datas=[*collect_data_files("lfviewer_resources"), *copy_metadata("lfviewer")],
     module_collection_mode=dict.fromkeys(numba_modules(), "py"),
     excludes=["tkinter", "torch.testing._internal.distributed", "torch.utils.tensorboard"],

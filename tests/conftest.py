@@ -51,3 +51,14 @@ def untrained_vgg(tmp_path_factory):
         weights = VggFeatures("vgg16", torch.device("cpu")).state_dict()
     save_file({name: 2.5 * w.float().contiguous() for name, w in weights.items()}, path)
     return path
+
+
+@pytest.fixture
+def offline(monkeypatch, tmp_path):
+    """With no connection, and no selection model from an earlier download."""
+
+    def no_network(*_, **__):
+        raise ConnectionError
+
+    monkeypatch.setattr("lfviewer.selection.sam.cache_folder", lambda name: tmp_path / name)
+    monkeypatch.setattr("huggingface_hub.HfFileSystem", no_network)

@@ -32,6 +32,11 @@ def card_scene(grid=(9, 9), shape=(64, 80), near=1.0, far=-1.0, seed=0, dtype=np
     return LightField(to_integer(np.array(views), dtype), ground_truth=truth)
 
 
+def card_mask(lf, view=None):
+    """Where a view of `card_scene`, with its default `near`, shows the card."""
+    return np.roll(lf.ground_truth > 0, np.negative(lf.offset(view or lf.centre)), (0, 1))
+
+
 def _texture(rng, height, width):
     noise = rng.standard_normal((height, width, 3)).astype(np.float32)
     mixed = sum(sigma * cv2.GaussianBlur(noise, (0, 0), sigma) for sigma in (1, 3, 8))

@@ -9,6 +9,7 @@ MODULES = {
     "style": "style",
     "style-methods": "style_methods",
     "editing": "editing",
+    "objects": "objects",
 }
 """Each name's module has `measure(lf, device) -> Iterator[Figure]`."""
 

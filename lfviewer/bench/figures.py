@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 from time import perf_counter
 
-_HIGHER_IS_BETTER = ("dB", "fps", "SSIM")
+_HIGHER_IS_BETTER = ("dB", "fps", "SSIM", "IoU")
 
 
 @dataclass(frozen=True)

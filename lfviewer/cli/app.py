@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from lfviewer.cli import editing, reports, train
+from lfviewer.cli import editing, reports, selecting, train
 from lfviewer.cli.common import describe_failure, option
 from lfviewer.cli.exports import command_for
 from lfviewer.errors import FileError
@@ -45,6 +45,9 @@ for export in EXPORTS:
         )
 app.command(short_help="Paint every view in the style of a picture.")(editing.stylize)
 app.command(short_help="Measure an edited light field's flicker and depth.")(reports.score)
+app.command(short_help="Write the mask of the objects at some pixels.", cls=selecting.TakesPixels)(
+    selecting.select
+)
 app.command(short_help="Edit a light field into a new one, or into a project.")(editing.edit)
 app.command(short_help="Write a project's picture or its light field.")(editing.render)
 app.command(short_help="Apply a project's edits to many light fields.")(editing.apply)

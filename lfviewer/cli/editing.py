@@ -39,6 +39,11 @@ StyleName = Annotated[
     ),
 ]
 VggFile = Annotated[Path | None, option("VGG weights to use in place of the download.", "FILE")]
+MaskFile = Annotated[
+    Path | None,
+    option("Only what is white in this picture of the centre view.", "MASK.png", "--mask"),
+]
+Feather = Annotated[float, option("The pixels over which the mask's outline fades.")]
 _Ends = tuple[float, float] | None
 
 
@@ -58,6 +63,23 @@ def edit(
     shadows: Annotated[float, option("From -1, darker, to 1, brighter.")] = 0.0,
     hue: Annotated[float, option("Degrees from red towards yellow, from -180 to 180.")] = 0.0,
     saturation: Annotated[float, option("From -1, grey, to 1.")] = 0.0,
+    fill: Annotated[
+        str | None, option("Tint with a colour, such as blue or #3373f2.", "COLOUR")
+    ] = None,
+    fill_amount: Annotated[float, option("From 0 to 1.")] = 1.0,
+    remove: Annotated[
+        bool, option("Remove what the mask or the depth range selects.", flag="--remove")
+    ] = False,
+    set_depth: Annotated[
+        tuple[int, int] | None, option("Give the selection the depth of this pixel.", "X Y")
+    ] = None,
+    flatten_depth: Annotated[
+        bool, option("Fit a plane to the selection's depth.", flag="--flatten-depth")
+    ] = False,
+    smooth_depth: Annotated[float, option("Smooth the selection's depth.", "PIXELS")] = 0.0,
+    shift_depth: Annotated[float, option("Move it nearer, or below 0 farther.", "DISPARITY")] = 0.0,
+    mask: MaskFile = None,
+    feather: Feather = 0.0,
     depth_range: Annotated[_Ends, option("Limit all the above to these.", "FAR NEAR")] = None,
     softness: Annotated[float, option("The disparity over which that range fades out.")] = 0.1,
     even_out: Annotated[
@@ -89,8 +111,11 @@ def edit(
     A project's edits stay, and these act on top of them. Sharpening replaces its own.
     """
     from lfviewer.editing.cropping import CropBox
-    from lfviewer.editing.edits import Edits, Tone, Zone
+    from lfviewer.editing.edits import NEUTRAL, Edits, Tone
+    from lfviewer.editing.layers import DepthCorrection, Effect, Layer, Removal
+    from lfviewer.geometry.depth_map import DepthRange
     from lfviewer.pipeline import white_balance_job
+    from lfviewer.pipeline.selecting import depth_at_job, selection_job
 
     given = {"amount": sharpen, "radius": sharpen_radius, "masking": sharpen_masking}
     sharpening = {name: value for name, value in given.items() if value is not None}
@@ -102,11 +127,21 @@ def edit(
     if neutral and (temperature or tint):
         raise InputError("--neutral sets the temperature and the tint: give it or them")
     tone = Tone(exposure, temperature, tint, contrast, saturation, highlights, shadows, hue)
+    tone = replace(tone, fill=fill_amount, fill_colour=_colour(fill)) if fill else tone
+    if remove and not (mask or depth_range):
+        raise InputError("--remove needs --mask or --depth-range, to say what")
+    if remove and (tone != NEUTRAL or neutral):
+        raise InputError("what --remove takes away can have no tone: give it or the tone")
+    if (set_depth or flatten_depth or smooth_depth or shift_depth) and not (
+        remove or is_project(output)
+    ):
+        raise InputError(
+            f"a light field's file holds no depth: write a project (-o NAME{PROJECT_SUFFIX})"
+        )
     turned = Edits().rotated(rotate)
     turns = turned.quarter_turns, turned.straighten
     edits = Edits(even_out, *turns, grid, grid_shift, zero_plane, crop, scale)
-    zone = Zone(*depth_range, softness=softness) if depth_range else None
-    inputs.check(output, force, path)
+    inputs.check(output, force, path, *filter(None, [mask]))
     pipeline = inputs.open(path, needs_source=is_project(output))
     if neutral:
         balance = run(white_balance_job(pipeline, neutral, layer=len(pipeline.project.layers)))
@@ -114,8 +149,23 @@ def edit(
     if ratio is not None:
         box = CropBox.of(pipeline.outline, edits)
         edits = replace(edits, crop=box.trimmed(box.ratio(ratio)))
-    edits = replace(edits, zones=(replace(zone, tone=tone),)) if zone else replace(edits, tone=tone)
-    edited = pipeline.then(edits)
+    shown, selection = pipeline.edits, None
+    if depth_range:
+        far, near = map(shown.source_disparity, depth_range)
+        selection = DepthRange(far, near, softness / shown.scale)
+    where = run(selection_job(pipeline, mask, feather, selection)) if mask else selection
+    effects: list[Effect | None] = [
+        set_depth and DepthCorrection("set", run(depth_at_job(pipeline, set_depth))),
+        DepthCorrection("plane") if flatten_depth else None,
+        DepthCorrection("smooth", smooth_depth / shown.scale) if smooth_depth else None,
+        DepthCorrection("shift", shift_depth / shown.scale) if shift_depth else None,
+        Removal() if remove else None,
+    ]
+    # With nothing else to do, a selection is kept for the window.
+    effects.append(tone if where and (tone != NEUTRAL or not any(effects)) else None)
+    edited = pipeline.then(edits if where else replace(edits, tone=tone))
+    layers = [Layer(effect, where) for effect in effects if effect]
+    edited = edited.with_project(edited.project.with_layers([*edited.project.layers, *layers]))
     edited = edited.changed(sharpening=replace(pipeline.project.sharpening, **sharpening))
     _write(
         edited if is_project(path) else edited.changed(camera=pipeline.camera), path, output, force
@@ -140,6 +190,8 @@ def stylize(
         bool, option("Paint the brightness only.", flag="--keep-colours")
     ] = False,
     depth_range: Annotated[_Ends, option("Paint only these disparities.", "FAR NEAR")] = None,
+    mask: MaskFile = None,
+    feather: Feather = 0.0,
     seed: int = StyleOptions.seed,
     passes: Annotated[
         int, option("Times that snake and spiral go over the views.")
@@ -158,14 +210,18 @@ def stylize(
 
     Run the same command again to resume one that was stopped.
     """
+    from lfviewer.pipeline.selecting import painting_layer, selection_job
+
     options = StyleOptions(
         *(method, quality, strength, stroke_size, keep_colours, depth_range, seed, passes),
         *(evaluations, vgg, str(vgg_file.absolute()) if vgg_file else None),
     )
-    inputs.check(output, force, path, Path(style))
+    inputs.check(output, force, path, Path(style), *filter(None, [mask]))
     pipeline = inputs.open(path, needs_source=is_project(output) or instead)
     project = pipeline.project.with_paintings_hidden() if instead else pipeline.project
-    pipeline = pipeline.with_project(project.with_painting(style, options))
+    selection = run(selection_job(pipeline, mask, feather)) if mask else None
+    layer = painting_layer(pipeline.with_project(project), style, options, selection)
+    pipeline = pipeline.with_project(project.with_layers([*project.layers, layer]))
     _write(pipeline, path, output, force, paints=True)
 
 
@@ -231,6 +287,16 @@ def apply(
     if failures:
         heading = f"{len(failures)} of {len(paths)} light fields failed:"
         raise LfviewerError("\n  ".join([heading, *failures]))
+
+
+def _colour(name: str) -> tuple[float, float, float]:
+    from PIL import ImageColor
+
+    try:
+        red, green, blue, *_ = ImageColor.getrgb(name)
+    except ValueError as error:
+        raise InputError(f"{name!r} is no colour: give a name, such as blue, or #RRGGBB") from error
+    return red / 255, green / 255, blue / 255
 
 
 def _write(

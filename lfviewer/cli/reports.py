@@ -111,7 +111,7 @@ def _facts(pipeline: "Pipeline") -> dict[str, Any]:
     lf = pipeline.outline
     origin = lf.origin or Origin(Path("sample"), "built in")
     far, near = map(pipeline.edits.edited_disparity, disparity_range(pipeline.source))
-    if pipeline.project.depth:
+    if pipeline.project.depth and not pipeline.project.retouches:
         far, near = run(pipeline.span_job())
     return {
         "path": str(origin.path),

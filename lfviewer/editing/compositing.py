@@ -15,11 +15,13 @@ from numpy.typing import DTypeLike
 from lfviewer import formats
 from lfviewer.editing.edits import Tone
 from lfviewer.editing.framing import Framing
-from lfviewer.editing.layers import Layer, Paint
+from lfviewer.editing.layers import Layer, Mask, Paint, Selection
 from lfviewer.editing.match_histograms import HistogramMatcher
 from lfviewer.editing.project import Project
 from lfviewer.editing.tone import apply_tone, blend_tone, highlight_ceiling, peak_level
-from lfviewer.geometry.depth_map import DepthMap
+from lfviewer.geometry.depth_map import DepthMap, DepthRange
+from lfviewer.geometry.layered_scene import grid_reach
+from lfviewer.geometry.masks import SurfaceMask
 from lfviewer.geometry.resampling import rescale, resize_map, warp_affine
 from lfviewer.geometry.warping import Offset, positions, sample
 from lfviewer.jobs import Job, in_threads
@@ -32,18 +34,41 @@ Patch = tuple[np.ndarray, np.ndarray | None]
 
 
 class Compositor:
-    """`depth` is the source's. A preview may have none, and then lacks the layers that need it."""
+    """`depth` is the source's. A preview may have none, and then lacks the depth ranges.
+
+    Removals and depth corrections are already in the source and its depth.
+    """
 
     def __init__(self, framing: Framing, project: Project, depth: DepthMap | None) -> None:
         self._framing, self._depth = framing, depth
         self._layers = [
             layer
-            for layer in project.layers
-            if layer.is_active and (depth or not layer.mask) and not _is_blank(layer)
+            for layer in project.pixel_layers
+            if not (layer.retouches or _is_blank(layer))
+            and (depth or not isinstance(layer.mask, DepthRange))
         ]
         paints = (layer.paint for layer in self._layers if layer.paint)
         self._placements = {paint: _Placement(paint, framing) for paint in paints}
-        self._uses_disparity = bool(framing.edits.straighten) or project.layers_need_depth(framing)
+        self._surface_masks: dict[Selection, SurfaceMask] = {}
+        self._uses_disparity = (
+            bool(framing.edits.straighten)
+            or any(isinstance(layer.mask, DepthRange) for layer in self._layers)
+            or project.paint_needs_depth(framing)
+        )
+
+    def weights(self, mask: Mask, camera: Offset) -> np.ndarray:
+        """`mask` in the output's frame, as seen from `camera`. A depth range needs the depth."""
+        framing, depth = self._framing, self._depth
+        if isinstance(mask, DepthRange):
+            assert depth
+            disparity = framing.cut(depth.seen_from(camera), camera)
+            return mask.weights(rescale(disparity, framing.edits.scale))
+        if not (depth and any(camera)):
+            return framing.mask(mask.weights, camera)
+        if mask not in self._surface_masks:
+            reach = grid_reach(framing.source)
+            self._surface_masks[mask] = SurfaceMask(mask.weights, depth.disparity, reach)
+        return framing.mask(self._surface_masks[mask].seen_from(camera), camera)
 
     def light_field_job(self) -> Job[LightField]:
         framing = self._framing
@@ -66,6 +91,7 @@ class Compositor:
             parallax = disparity, (d_row - camera[0], d_col - camera[1])
         return self._composite(
             framing.cut(photograph, camera, parallax),
+            camera,
             disparity,
             lambda paint: self._placements[paint].view(camera, disparity),
         )
@@ -85,7 +111,8 @@ class Compositor:
             return refocus_paint and self._placements[paint].picture(refocus_paint(paint))
 
         framed = self._framing.cut(_enlarged(photograph, self._framing.source), viewpoint)
-        return np.ascontiguousarray(self._composite(framed, self._disparity(viewpoint), patch))
+        edited = self._composite(framed, viewpoint, self._disparity(viewpoint), patch)
+        return np.ascontiguousarray(edited)
 
     @cached_property
     def _matcher(self) -> HistogramMatcher | None:
@@ -102,6 +129,7 @@ class Compositor:
     def _composite(
         self,
         photograph: np.ndarray,
+        camera: Offset,
         disparity: np.ndarray | None,
         patch_of: Callable[[Paint], Patch | None],
     ) -> np.ndarray:
@@ -110,7 +138,17 @@ class Compositor:
         if not self._layers:
             return apply_tone(photograph, edits.tone)
         disparity = None if disparity is None else rescale(disparity, edits.scale)
-        layers = [(one, _weights(one, disparity, photograph.shape)) for one in self._layers]
+
+        def weights_of(layer: Layer) -> np.ndarray:
+            if layer.mask is None:
+                return np.full(photograph.shape[:2], layer.weight, np.float32)
+            if isinstance(layer.mask, DepthRange) and disparity is not None:
+                weights = layer.mask.weights(disparity)  # all ranges share one map
+            else:
+                weights = self.weights(layer.mask, camera)
+            return weights if layer.weight == 1 else weights * np.float32(layer.weight)
+
+        layers = [(layer, weights_of(layer)) for layer in self._layers]
         peak = peak_level(edits.tone)
 
         def ceiling(above: int) -> np.ndarray | None:
@@ -229,13 +267,6 @@ def _enlarged(picture: np.ndarray, like: LightField | Framing) -> np.ndarray:
     if picture.shape[:2] == like.view_shape:
         return picture
     return cv2.resize(picture, like.view_shape[::-1], interpolation=cv2.INTER_LINEAR)
-
-
-def _weights(layer: Layer, disparity: np.ndarray | None, shape: tuple[int, ...]) -> np.ndarray:
-    if layer.mask is None or disparity is None:
-        return np.full(shape[:2], layer.weight, np.float32)
-    weights = layer.mask.weights(disparity)
-    return weights if layer.weight == 1 else weights * np.float32(layer.weight)
 
 
 @kernel

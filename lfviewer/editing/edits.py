@@ -15,12 +15,14 @@ LIMITS = {
     "highlights": (-1.0, 1.0),
     "shadows": (-1.0, 1.0),
     "hue": (-180.0, 180.0),
+    "fill": (0.0, 1.0),
     "straighten": (-45.0, 45.0),
     "scale": (0.01, 4.0),
     "zero_plane": (-1000.0, 1000.0),
 }
 """The lowest and highest value of each number, by its field's name."""
 
+Colour = tuple[float, float, float]
 Crop = tuple[float, float, float, float]
 WHOLE_PICTURE = (0.0, 0.0, 1.0, 1.0)
 
@@ -46,13 +48,25 @@ class Tone:
     highlights: float = 0.0
     shadows: float = 0.0
     hue: float = 0.0
+    fill: float = 0.0
+    """How far all is tinted with `fill_colour`, which middle grey becomes. Shading stays."""
+    fill_colour: Colour = (0.2, 0.45, 0.95)
 
     def __post_init__(self) -> None:
         _check_limits(self)
+        if len(self.fill_colour) != 3 or not all(0 <= part <= 1 for part in self.fill_colour):
+            raise InputError(f"a colour is (red, green, blue) in 0 to 1, not {self.fill_colour}")
+        vars(self)["fill_colour"] = tuple(map(float, self.fill_colour))
 
     def since(self, earlier: "Tone") -> "Tone":
         """What takes a picture that has the `earlier` tone on to this one."""
-        change = {name: value - vars(earlier)[name] for name, value in vars(self).items()}
+        change = {n: value - vars(earlier)[n] for n, value in vars(self).items() if n in LIMITS}
+        if self.fill and self.fill_colour != earlier.fill_colour:
+            change["fill"] = self.fill
+        elif change["fill"]:  # colour that is lost cannot be brought back
+            change["fill"] = max(change["fill"], 0) / max(1 - earlier.fill, 1e-6)
+        if change["fill"]:
+            change["fill_colour"] = self.fill_colour
         if change["saturation"] < 0:  # so that −1 is still grey
             change["saturation"] /= 1 + earlier.saturation
         between = Tone()

@@ -18,6 +18,7 @@ from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.geometry.resampling import rescale, shifted_window, turn, warp_affine
 from lfviewer.geometry.warping import Offset, displacement, positions, sample
 from lfviewer.lightfield import Calibration, LightField, ViewIndex
+from lfviewer.pixels import to_float, to_integer
 
 # A turned camera further than this from any real one, in view steps, is outside the grid.
 _LONGEST_REACH = 0.75
@@ -103,6 +104,25 @@ class Framing:
         if parallax:
             y, x = positions(*parallax, (y, x))
         return sample(picture, y, x, cv2.INTER_NEAREST if is_map else cv2.INTER_CUBIC)
+
+    def camera_at(self, offset: Offset) -> Offset:
+        """`camera`, for any `offset` from the edited centre."""
+        d_row, d_col = (self.centre_camera + self._to_source @ offset).tolist()
+        return d_row, d_col
+
+    def mask(self, weights: np.ndarray, camera: Offset) -> np.ndarray:
+        """A mask seen from `camera`, framed and resized as smoothly as the picture is."""
+        edits = self.edits
+        if not (edits.straighten or edits.zero_plane or edits.scale != 1):
+            return np.ascontiguousarray(self.cut(weights, camera))
+        picture = cv2.merge([to_integer(weights, np.uint16)] * 3)
+        return to_float(rescale(self.cut(picture, camera), edits.scale)[..., 0])
+
+    def unframed_mask(self, weights: np.ndarray) -> np.ndarray:
+        """A mask of the edited centre view in the source's frame, with nothing outside it."""
+        to_pixel = np.linalg.inv(self.pixel_to_source(self.centre_camera))
+        placed = warp_affine(cv2.merge([weights] * 3), to_pixel, self.source.view_shape, outside=0)
+        return placed[..., 0].clip(0, 1)
 
     def then(self, later: "Framing") -> Edits:
         """One frame that does what this one and then `later`, on its result, do."""

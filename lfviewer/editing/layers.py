@@ -1,20 +1,27 @@
 """Layers: each lays one effect on the picture beneath it, through a mask."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import Literal, get_args
 from uuid import uuid4
 
+import cv2
 import numpy as np
 
 from lfviewer.cache import content_key
 from lfviewer.editing.edits import NEUTRAL, Edits, Tone, Zone
-from lfviewer.errors import check_range
+from lfviewer.errors import InputError, check_range
 from lfviewer.geometry.depth_map import DepthRange
 from lfviewer.lightfield import Orientation, ViewIndex
+from lfviewer.pixels import to_float, to_integer
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.progress import StyleProgress
 
 PAINT_SOFTNESS = 0.05
+WIDEST_FEATHER = 100
+
+Correction = Literal["shift", "set", "plane", "smooth"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,69 @@ class Asset:
     @classmethod
     def of(cls, array: np.ndarray) -> "Asset":
         return cls(array, content_key(array))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A mask of the source's centre view, as uint8 (height, width). It follows its surfaces."""
+
+    pixels: Asset
+    feather: float = 0.0
+    """The pixels of the source over which its outline fades, on either side."""
+
+    def __post_init__(self) -> None:
+        check_range("feather", self.feather, 0, WIDEST_FEATHER)
+        if self.pixels.array.ndim != 2 or self.pixels.array.dtype != np.uint8:
+            raise InputError("a selection is a (height, width) array of uint8")
+
+    @classmethod
+    def of(cls, weights: np.ndarray, feather: float = 0.0) -> "Selection":
+        """From floats in 0..1, booleans or 8-bit levels."""
+        weights = weights.astype(np.float32) if weights.dtype == bool else weights
+        return cls(Asset.of(to_integer(weights)), feather)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """float32 in 0..1, feathered. Never change it."""
+        return _feathered(self)
+
+
+@lru_cache(maxsize=8)  # kept on each selection, the undo history would hold them all
+def _feathered(selection: Selection) -> np.ndarray:
+    weights, feather = to_float(selection.pixels.array), selection.feather
+    return cv2.GaussianBlur(weights, (0, 0), feather / 2).clip(0, 1) if feather else weights
+
+
+Mask = DepthRange | Selection
+
+
+def centre_weights(mask: Mask | None, disparity: np.ndarray) -> np.ndarray:
+    """Any mask as float32 weights of the source's centre view, whose `disparity` is given."""
+    if mask is None:
+        return np.ones_like(disparity)
+    return mask.weights if isinstance(mask, Selection) else mask.weights(disparity)
+
+
+@dataclass(frozen=True)
+class Removal:
+    """Puts what lies behind the selected object in its place, in the views and in the depth."""
+
+
+@dataclass(frozen=True)
+class DepthCorrection:
+    """Moves the depth nearer by `amount`, sets it to that, fits a plane, or smooths it so widely.
+
+    Disparities and pixels are the source's.
+    """
+
+    method: Correction = "shift"
+    amount: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.method not in (methods := get_args(Correction)):
+            raise InputError(f"depth is corrected by {', '.join(methods)}, not {self.method!r}")
+        limits = (0, WIDEST_FEATHER) if self.method == "smooth" else (-1000, 1000)
+        check_range("a depth correction's amount", self.amount, *limits)
 
 
 @dataclass(frozen=True)
@@ -65,18 +135,20 @@ class Paint:
         return replace(self, views=views, finished=done, complete=bool(finished[valid].all()))
 
 
-Effect = Tone | Paint
+Effect = Tone | Paint | Removal | DepthCorrection
 
 
 @dataclass(frozen=True)
 class Layer:
     effect: Effect
-    mask: DepthRange | None = None
-    """In the source's disparities, so that no other edit changes what it selects."""
+    mask: Mask | None = None
+    """In the source's pixels and disparities, so that no other edit changes what it selects."""
     opacity: float = 1.0
     keep_colours: bool = False
     """Take only the change of brightness from the effect."""
     visible: bool = True
+    title: str = ""
+    """The user's own name for it."""
 
     def __post_init__(self) -> None:
         check_range("opacity", self.opacity, 0, 1)
@@ -105,7 +177,7 @@ class Layer:
     @property
     def zone(self) -> Zone | None:
         """This layer as `Edits` would hold it, if it is a plain tone for a depth range."""
-        if not (isinstance(self.effect, Tone) and self.mask):
+        if not (isinstance(self.effect, Tone) and isinstance(self.mask, DepthRange)):
             return None
         zone = Zone(self.mask.far, self.mask.near, self.effect, self.mask.softness)
         return zone if self == Layer.of_zone(zone) else None
@@ -115,16 +187,31 @@ class Layer:
         return self.effect if isinstance(self.effect, Paint) else None
 
     @property
+    def retouches(self) -> bool:
+        """Whether it changes the scene itself, and so acts before all tones and paintings."""
+        return isinstance(self.effect, Removal | DepthCorrection)
+
+    @property
+    def is_bare_selection(self) -> bool:
+        return self.mask is not None and self.effect == NEUTRAL
+
+    @property
     def name(self) -> str:
-        if self.paint:
-            return self.paint.name
-        kind = type(self.effect).__name__
-        return f"{kind} at {self.mask.far:.2f} to {self.mask.near:.2f}" if self.mask else kind
+        if self.title or self.paint:
+            return self.title or self.effect.name  # type: ignore[union-attr]
+        kind = "Depth" if isinstance(self.effect, DepthCorrection) else type(self.effect).__name__
+        kind = "Selection" if self.is_bare_selection else kind
+        if isinstance(self.mask, DepthRange):
+            return f"{kind} at {self.mask.far:.2f} to {self.mask.near:.2f}"
+        return kind
 
     @property
     def is_active(self) -> bool:
-        """Whether it can change a pixel."""
-        return self.visible and self.opacity > 0 and self.effect != NEUTRAL
+        """Whether it can change a pixel or the depth."""
+        is_idle = self.effect in (NEUTRAL, DepthCorrection()) or (
+            self.effect == Removal() and not self.mask
+        )
+        return self.visible and self.opacity > 0 and not is_idle
 
     @property
     def weight(self) -> float:

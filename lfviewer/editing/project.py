@@ -9,10 +9,11 @@ from weakref import WeakKeyDictionary
 from lfviewer import formats
 from lfviewer.editing.edits import NEUTRAL, Edits, Zone
 from lfviewer.editing.framing import Framing
-from lfviewer.editing.layers import Asset, Effect, Layer, Paint
+from lfviewer.editing.layers import Asset, DepthCorrection, Effect, Layer, Paint, Selection
 from lfviewer.editing.sharpening import Sharpening
 from lfviewer.errors import FileError, InputError
 from lfviewer.focus.camera import Camera
+from lfviewer.geometry.depth_map import DepthRange
 from lfviewer.lightfield import LightField, Orientation
 from lfviewer.style.options import StyleOptions
 
@@ -81,6 +82,25 @@ class Project:
         return [layer for layer in self.layers if layer.paint]
 
     @property
+    def retouches(self) -> list[Layer]:
+        return [layer for layer in self.layers if layer.is_active and layer.retouches]
+
+    @property
+    def has_own_depth(self) -> bool:
+        """Whether an estimate from the views would not be this project's depth."""
+        return bool(self.depth or self.retouches)
+
+    @property
+    def pixel_layers(self) -> list[Layer]:
+        """Those that show in the views."""
+        active = (layer for layer in self.layers if layer.is_active)
+        return [layer for layer in active if not isinstance(layer.effect, DepthCorrection)]
+
+    @property
+    def selections(self) -> list[Selection]:
+        return [layer.mask for layer in self.layers if isinstance(layer.mask, Selection)]
+
+    @property
     def unfinished(self) -> list[Paint]:
         """The paintings on show that have views left to paint."""
         shown = (layer.paint for layer in self.layers if layer.is_active)
@@ -89,7 +109,7 @@ class Project:
     @property
     def covering_paint(self) -> Paint | None:
         """The painting on top, if it hides all else and is in the present frame."""
-        active = [layer for layer in self.layers if layer.is_active]
+        active = self.pixel_layers
         if not (active and (paint := active[-1].paint) and paint.views and active[-1].is_opaque):
             return None
         then, now = (paint.made_with.frame, paint.orientation), (self.edits.frame, self.orientation)
@@ -98,13 +118,13 @@ class Project:
     @property
     def assets(self) -> list[Asset]:
         painted = (layer.paint.views for layer in self.layers if layer.paint)
-        return list(dict.fromkeys(asset for asset in (self.depth, *painted) if asset))
+        masks = (selection.pixels for selection in self.selections)
+        return list(dict.fromkeys(asset for asset in (self.depth, *painted, *masks) if asset))
 
-    def layers_need_depth(self, framing: Framing) -> bool:
-        """For a mask, or to carry paint to views from other places than the painted ones."""
-        layers = [layer for layer in self.layers if layer.is_active]
-        paints = [layer.paint for layer in layers if layer.paint]
-        return any(layer.mask for layer in layers) or any(
+    def paint_needs_depth(self, framing: Framing) -> bool:
+        """To carry it to views from other places than the painted ones."""
+        paints = [layer.paint for layer in self.pixel_layers if layer.paint]
+        return any(
             paint.made_with.frame != Edits()
             if paint.orientation != self.orientation
             else not Framing(framing.source, paint.made_with).has_views_of(framing)
@@ -122,12 +142,7 @@ class Project:
         camera, (bottom, right) = self.camera, self.camera.tilt
         camera = replace(camera, focus=0 - camera.focus, tilt=(0 - bottom, 0 - right))
         edits = replace(self.edits, zero_plane=0 - self.edits.zero_plane)
-        return replace(project, edits=edits, camera=camera).with_layers(
-            replace(one, mask=replace(one.mask, far=-one.mask.near, near=-one.mask.far))
-            if one.mask
-            else one
-            for one in self.layers
-        )
+        return replace(project, edits=edits, camera=camera).with_layers(map(_negated, self.layers))
 
     def with_fingerprint(self) -> "Project":
         if self.source and not self.fingerprint:
@@ -191,18 +206,34 @@ class Project:
     def applied_to(self, other: "Project") -> "Project":
         """`other` with these edits, tone layers, camera and sharpening.
 
-        Its depth and paintings stay. The depth map and a detected orientation belong to this
-        project's own source.
+        Its depth, paintings and selections stay. This project's depth map, selections, retouching
+        and detected orientation belong to its own source.
         """
-        tones = [layer for layer in self.layers if not layer.paint]
-        result = replace(other, edits=replace(self.edits, zones=()), camera=self.camera)
-        result = replace(result, sharpening=self.sharpening).with_layers([*other.paintings, *tones])
         is_own = (
             bool(other.fingerprint) and other.fingerprint == self.with_fingerprint().fingerprint
         )
+        kept = [layer for layer in other.layers if layer.paint or _is_of_one_scene(layer)]
+        given = [
+            one for one in self.layers if not one.paint and (is_own or not _is_of_one_scene(one))
+        ]
+        result = replace(other, edits=replace(self.edits, zones=()), camera=self.camera)
+        layers = [*(layer for layer in kept if layer not in given), *given]
+        result = replace(result, sharpening=self.sharpening).with_layers(layers)
         if (is_own or self.orientation_chosen) and not other.orientation_chosen:
             result = replace(result, orientation=self.orientation or other.orientation)
         return replace(result, depth=other.depth or self.depth) if is_own else result
+
+
+def _is_of_one_scene(layer: Layer) -> bool:
+    return layer.retouches or isinstance(layer.mask, Selection)
+
+
+def _negated(layer: Layer) -> Layer:
+    if isinstance(mask := layer.mask, DepthRange):
+        layer = replace(layer, mask=replace(mask, far=-mask.near, near=-mask.far))
+    if isinstance(effect := layer.effect, DepthCorrection) and effect.method in ("shift", "set"):
+        layer = replace(layer, effect=replace(effect, amount=0 - effect.amount))
+    return layer
 
 
 def _with_zones(layers: tuple[Layer, ...], zones: tuple[Zone, ...]) -> tuple[Layer, ...]:

@@ -17,7 +17,7 @@ from lfviewer import formats
 from lfviewer.cache import content_key
 from lfviewer.editing import PROJECT_SUFFIX, is_project, schema
 from lfviewer.editing.edits import Edits, Tone, Zone
-from lfviewer.editing.layers import Asset, Effect, Layer, Paint
+from lfviewer.editing.layers import Asset, Effect, Layer, Paint, Selection
 from lfviewer.editing.project import UNDECIDED, Project, is_present
 from lfviewer.editing.sharpening import Sharpening
 from lfviewer.errors import FileError, InputError
@@ -118,10 +118,18 @@ def encode(project: Project, path: Path) -> str:
             "finished": finished,
         }
 
+    def stored_layer(layer: Layer) -> dict[str, Any]:
+        fields = vars(layer) | {"effect": stored(layer.effect)}
+        if isinstance(mask := layer.mask, Selection):
+            fields["mask"] = schema.StoredSelection(
+                pixels=asset_name(mask.pixels), feather=mask.feather
+            )
+        return fields
+
     fields = {name: getattr(project, name) for name in schema.StoredProject.model_fields} | {
         "source": project.source and _link(Path(project.source), path),
         "depth": project.depth and asset_name(project.depth),
-        "layers": [vars(layer) | {"effect": stored(layer.effect)} for layer in project.layers],
+        "layers": list(map(stored_layer, project.layers)),
     }
     return schema.encode(schema.StoredProject.model_validate(fields, from_attributes=True))
 
@@ -130,6 +138,7 @@ def read_members_job(root: Entry, path: Path) -> Job[Project]:
     """The project in an archive or a folder. Its links are relative to `path`."""
     stored = schema.decode(read_bytes(root / MANIFEST), path)
     named = [stored.depth, *(getattr(layer.effect, "views", None) for layer in stored.layers)]
+    named += [getattr(layer.mask, "pixels", None) for layer in stored.layers]
     names, assets = sorted(set(filter(None, named))), {}
     try:
         for number, name in enumerate(names):
@@ -200,9 +209,11 @@ def _decode(stored: schema.StoredProject, assets: dict[str, Asset], path: Path) 
         )
 
     def layer(fields: schema.StoredLayer) -> Layer:
-        return build(
-            Layer, fields, effect=effect(fields.effect), mask=build(DepthRange, fields.mask)
-        )
+        if isinstance(fields.mask, schema.StoredSelection):
+            mask = build(Selection, fields.mask, pixels=assets[fields.mask.pixels])
+        else:
+            mask = build(DepthRange, fields.mask)
+        return build(Layer, fields, effect=effect(fields.effect), mask=mask)
 
     if depth := assets[stored.depth] if stored.depth else None:
         DepthMap(depth.array)  # refuses what is no map

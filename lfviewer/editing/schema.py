@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lfviewer.editing.edits import Tone
+from lfviewer.editing.layers import DepthCorrection, Removal
 from lfviewer.errors import FileError
 
 FORMAT = "lfviewer project"
@@ -44,12 +45,19 @@ class StoredTone(_Stored):
     highlights: float = 0
     shadows: float = 0
     hue: float = 0
+    fill: float = 0
+    fill_colour: tuple[float, float, float] = (0.2, 0.45, 0.95)
 
 
 class StoredRange(_Stored):
     far: float
     near: float
     softness: float = 0.1
+
+
+class StoredSelection(_Stored):
+    pixels: str
+    feather: float = 0
 
 
 class StoredZone(StoredRange):
@@ -109,6 +117,16 @@ class ToneEffect(StoredTone):
     kind: Literal["tone"] = "tone"
 
 
+class RemovalEffect(_Stored):
+    kind: Literal["removal"] = "removal"
+
+
+class DepthEffect(_Stored):
+    kind: Literal["depth"] = "depth"
+    method: str = "shift"
+    amount: float = 0
+
+
 class PaintEffect(_Stored):
     kind: Literal["paint"] = "paint"
     style: Link | str
@@ -120,20 +138,27 @@ class PaintEffect(_Stored):
     complete: bool = False
 
 
-PLAIN_EFFECTS: dict[type, type[_Stored]] = {Tone: ToneEffect}
+PLAIN_EFFECTS: dict[type, type[_Stored]] = {
+    Tone: ToneEffect,
+    Removal: RemovalEffect,
+    DepthCorrection: DepthEffect,
+}
 """The stored form of each effect that holds only numbers."""
 
 
 class StoredLayer(_Stored):
-    effect: Annotated[ToneEffect | PaintEffect, Field(discriminator="kind")]
-    mask: StoredRange | None = None
+    effect: Annotated[
+        ToneEffect | PaintEffect | RemovalEffect | DepthEffect, Field(discriminator="kind")
+    ]
+    mask: StoredRange | StoredSelection | None = None
     opacity: float = 1
     keep_colours: bool = False
     visible: bool = True
+    title: str = ""
 
 
 class StoredProject(_Stored):
-    """`depth` and a painting's `views` name members of the archive."""
+    """`depth`, a painting's `views` and a selection's `pixels` name members of the archive."""
 
     source: Link | None
     fingerprint: str | None = None

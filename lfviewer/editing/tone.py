@@ -1,4 +1,4 @@
-"""Tone and colour: exposure and white balance, highlights and shadows, contrast, hue, saturation.
+"""Tone and colour: exposure and white balance, highlights and shadows, contrast and colour.
 
 Float pictures keep what lies above white, so that a later tone can bring it back.
 """
@@ -35,7 +35,7 @@ class _Steps(NamedTuple):
     bend: np.float32
     contrast: np.ndarray
     """Its curve, where highlights and shadows come between it and the other `curves`."""
-    rotation: np.ndarray
+    matrix: np.ndarray
     colour: np.float32
 
 
@@ -100,7 +100,7 @@ def _steps(tone: Tone, picture: np.ndarray, peak: float) -> _Steps:
         odds_table(tone.highlights, tone.shadows) if relights else _UNUSED,
         np.float32(_bend(tone, peak)),
         _contrast_curve(tone.contrast) if relights and tone.contrast else _UNUSED,
-        _rotation(tone.hue) if tone.hue else _UNUSED,
+        _colour_matrix(tone) if tone.hue or tone.fill else _UNUSED,
         np.float32(1 + tone.saturation),
     )
 
@@ -130,10 +130,11 @@ def _contrasted(levels: np.ndarray, contrast: float) -> np.ndarray:
     return levels + (rising / (rising + (1 - below) ** slope) - below)
 
 
-def _rotation(degrees: float) -> np.ndarray:
-    """The flat 3×3 matrix that turns colours about the axis of greys, and restores their luma."""
-    turn = cv2.Rodrigues(np.full(3, np.radians(degrees) / np.sqrt(3)))[0]
-    return (turn + LUMA - LUMA @ turn).astype(np.float32).ravel()
+def _colour_matrix(tone: Tone) -> np.ndarray:
+    """The flat 3×3 matrix of hue and fill. Hue turns colours about the greys, at constant luma."""
+    turn = cv2.Rodrigues(np.full(3, np.radians(tone.hue) / np.sqrt(3)))[0]
+    turned, filled = turn + LUMA - LUMA @ turn, 2 * np.outer(tone.fill_colour, LUMA)
+    return (turned + tone.fill * (filled - turned)).astype(np.float32).ravel()
 
 
 @lru_cache
@@ -196,7 +197,7 @@ def _tone(
     odds: np.ndarray,
     bend: np.float32,
     contrast: np.ndarray,
-    rotation: np.ndarray,
+    matrix: np.ndarray,
     colour: np.float32,
     ceiling: np.ndarray | None,
     weights: np.ndarray | None,
@@ -208,13 +209,15 @@ def _tone(
     reds, greens, blues = planes[0], planes[1], planes[2]
     of_red, of_green, of_blue = (np.float32(1) - colour) * LUMA
     for y in range(height):
+        if weights is not None and not weights[y].any():
+            continue
         _look_up(picture[y].reshape(-1), curves, below, planes)
         if len(odds):
             relight(planes, odds, bend)
         if len(contrast):
             _through(planes.reshape(-1), contrast)
-        if len(rotation):
-            _mix(planes, rotation)
+        if len(matrix):
+            _mix(planes, matrix)
         row = result[y].reshape(-1)
         for x in range(width):
             top = np.float32(1) if ceiling is None else ceiling[y, x]

@@ -53,7 +53,7 @@ def flicker_video_job(
     fps = min(max(2 * max(shared.grid), 6), 30) if fps is None else fps
     check_timing(max(len(views), 2), fps)
     depth, start = None, _DEPTH_SHARE * compensate
-    if compensate and shared.ground_truth is not None and not pipelines[0].project.depth:
+    if compensate and shared.ground_truth is not None and not pipelines[0].project.has_own_depth:
         depth = DepthMap(fit_disparity(shared.ground_truth, edited[0]))
     elif compensate:
         depth = yield from portion(pipelines[0].disparity_job(), 0, start)

@@ -1,11 +1,14 @@
-"""What every export begins with, and the one that needs no more: the light field itself."""
+"""What every export begins with, and those that need no more: a mask and the light field."""
 
 from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
+
 from lfviewer import formats
 from lfviewer.errors import FileError
-from lfviewer.jobs import Job, portion
+from lfviewer.formats.images import write_image
+from lfviewer.jobs import Job, Progress, portion
 from lfviewer.lightfield import LightField
 from lfviewer.outputs import check_output
 from lfviewer.pipeline import Pipeline
@@ -26,6 +29,15 @@ def checked_target(
     for origin in filter(None, (pipeline.loaded.origin for pipeline in pipelines)):
         formats.protect_source(path, origin.path)
     check_output(path, overwrite=overwrite)
+    return path
+
+
+def mask_job(
+    lf: Exportable, mask: np.ndarray, path: str | Path, *, overwrite: bool = False
+) -> Job[Path]:
+    path = checked_target(path, (".png",), overwrite, Pipeline.of(lf))
+    yield Progress("Writing the mask", 0)
+    write_image(path, mask, overwrite)
     return path
 
 

@@ -1,6 +1,7 @@
 """A layered depth image: each surface is stored once, and any view is rendered from the layers."""
 
 import math
+from collections.abc import Sequence
 from itertools import product
 
 import cv2
@@ -66,12 +67,7 @@ class LayeredScene:
 
     def gather(self, lf: LightField) -> Job[np.ndarray]:
         """The colours of every layer, from the valid views of any light field of this scene."""
-        nearest = lf.reference_view
-        centre = to_float(lf.views[nearest])
-        if nearest != lf.centre:
-            centre = warp_view(
-                centre, lf.offset(nearest), self.layers.disparity[0][self.frame], cv2.INTER_LANCZOS4
-            )
+        centre = centre_picture(lf, self.layers.disparity[0][self.frame])
         colours = self.mirrored(self.padded(centre))
         colours[0] = self.padded(centre)
         unknown = self.layers.missing.copy()
@@ -110,6 +106,16 @@ class LayeredScene:
         picture[outline] = cv2.GaussianBlur(picture, (3, 3), _OUTLINE_BLUR)[outline]
         return picture
 
+    def seen_from(self, offset: Offset) -> np.ndarray:
+        """The disparity map of the view at `offset`."""
+        return self._z_buffer(offset)[self.frame]
+
+    def render_points(
+        self, colours: np.ndarray, offset: Offset, disparity: np.ndarray, *places: np.ndarray
+    ) -> np.ndarray:
+        """(points, 3): the pixels at (y, x) of the view at `offset`, which see `disparity`."""
+        return self._resample(colours, disparity, *self._seen_at(disparity, offset, places))
+
     def _z_buffer(self, offset: Offset) -> np.ndarray:
         *upper, deepest = self.layers.disparity
         front = view_disparity(deepest, offset)
@@ -117,9 +123,11 @@ class LayeredScene:
             np.fmax(front, project_disparity(layer, offset), out=front)
         return front
 
-    def _seen_at(self, disparity: np.ndarray, offset: Offset) -> tuple[np.ndarray, np.ndarray]:
+    def _seen_at(
+        self, disparity: np.ndarray, offset: Offset, places: Sequence[np.ndarray] = ()
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Where in the layers the pixels of the view at `offset` lie."""
-        y, x = positions(disparity, (-offset[0], -offset[1]))
+        y, x = positions(disparity, (-offset[0], -offset[1]), places)
         height, width = self.shape
         return _reflected(y + self.margin, height), _reflected(x + self.margin, width)
 
@@ -154,6 +162,15 @@ class LayeredScene:
         front = cv2.dilate(self._z_buffer(offset), None, iterations=FRINGE)[self.frame]
         ahead = _sample_points(front, y, x, cv2.INTER_NEAREST)[:, 0] - disparity
         return in_frame & (ahead * self._reach <= SAME_SURFACE), y, x
+
+
+def centre_picture(lf: LightField, disparity: np.ndarray) -> np.ndarray:
+    """The centre view in float32. Where the grid lacks it, the nearest one is warped there."""
+    nearest = lf.reference_view
+    picture = to_float(lf.views[nearest])
+    if nearest == lf.centre:
+        return picture
+    return warp_view(picture, lf.offset(nearest), disparity, cv2.INTER_LANCZOS4)
 
 
 def grid_reach(lf: LightField) -> float:

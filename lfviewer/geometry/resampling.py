@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 _TURNS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTERCLOCKWISE}
+_RELAXATIONS = 8
 
 
 def shifted_window(picture: np.ndarray, corner: np.ndarray, size: np.ndarray) -> np.ndarray:
@@ -76,6 +77,26 @@ def warp_affine(
         borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
         borderValue=outside or 0,
     )
+
+
+def interpolate_gaps(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """A float32 picture or map, continued smoothly from its `known` pixels into the rest.
+
+    It is Laplace's equation, solved roughly from coarse to fine, so a plane stays one.
+    """
+    if known.all() or not known.any():
+        return values
+    shape, weights = tuple((side + 1) // 2 for side in known.shape), known.astype(np.float32)
+    where = known.reshape(known.shape + (1,) * (values.ndim - 2))
+    shares = resize(weights, shape)
+    sums = resize(values * where, shape)
+    coarse = sums / np.maximum(shares, 1e-6).reshape(shares.shape + where.shape[2:])
+    coarse = interpolate_gaps(coarse, shares > 0)
+    filled = cv2.resize(coarse, known.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    mask = known.view(np.uint8)
+    for _ in range(_RELAXATIONS):
+        filled = cv2.blur(cv2.copyTo(values, mask, filled), (3, 3))
+    return cv2.copyTo(values, mask, filled)
 
 
 def _nearest_indices(length: int, scale: float) -> np.ndarray:

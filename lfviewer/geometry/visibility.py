@@ -3,16 +3,21 @@
 import numba
 import numpy as np
 
-from lfviewer.geometry.warping import Offset, positions
+from lfviewer.geometry.warping import Offset, displacement, positions
 
 # Neighbours that drift further apart than this, in pixels, lie on different surfaces.
 _TEAR = 1.0
 
 
-def project_disparity(disparity: np.ndarray, offset: Offset) -> np.ndarray:
-    """The reference view's surfaces as the view at `offset` sees them; NaN where it sees more."""
-    y, x = positions(disparity, offset)
-    return _nearest_surface(disparity.astype(np.float32, copy=False), y, x, _TEAR)
+def project_disparity(
+    disparity: np.ndarray, offset: Offset, wanted: np.ndarray | None = None
+) -> np.ndarray:
+    """The reference view's surfaces as the view at `offset` sees them; NaN where it sees more.
+
+    A mask of the `wanted` pixels spares the rest.
+    """
+    down, right = displacement(1.0, offset)
+    return _nearest_surface(disparity.astype(np.float32, copy=False), down, right, wanted)
 
 
 def view_disparity(disparity: np.ndarray, offset: Offset) -> np.ndarray:
@@ -36,28 +41,35 @@ def visibility(disparity: np.ndarray, offset: Offset) -> np.ndarray:
 
 @numba.njit(cache=True, nogil=True)
 def _nearest_surface(
-    disparity: np.ndarray, y: np.ndarray, x: np.ndarray, tear: float
+    disparity: np.ndarray, down: float, right: float, wanted: np.ndarray | None
 ) -> np.ndarray:
     height, width = disparity.shape
     nearest = np.full((height, width), np.nan, np.float32)
+    tear = _TEAR / max(abs(down), abs(right), 1e-9)
     for i in range(height):
         for j in range(width):
+            if wanted is not None and not wanted[i, j]:
+                continue
             # A pixel stretches halfway to each neighbour on its surface, so slopes leave no cracks.
-            top, bottom, left, right = y[i, j] - 0.5, y[i, j] + 0.5, x[i, j] - 0.5, x[i, j] + 0.5
-            for di, dj in ((0, 1), (1, 0), (0, -1), (-1, 0)):
-                k, m = i + di, j + dj
-                if 0 <= k < height and 0 <= m < width:
-                    dy, dx = y[k, m] - y[i, j] - di, x[k, m] - x[i, j] - dj
-                    if abs(dy) <= tear and abs(dx) <= tear:
-                        top = min(top, y[i, j] - 0.5 + dy / 2)
-                        bottom = max(bottom, y[i, j] + 0.5 + dy / 2)
-                        left = min(left, x[i, j] - 0.5 + dx / 2)
-                        right = max(right, x[i, j] + 0.5 + dx / 2)
-            for row in range(max(0, int(np.ceil(top))), min(height, int(np.ceil(bottom)))):
-                for col in range(max(0, int(np.ceil(left))), min(width, int(np.ceil(right)))):
-                    if not nearest[row, col] >= disparity[i, j]:
-                        nearest[row, col] = disparity[i, j]
+            own = low = high = disparity[i, j]
+            for k, m in ((i, j + 1), (i + 1, j), (i, j - 1), (i - 1, j)):
+                if 0 <= k < height and 0 <= m < width and abs(disparity[k, m] - own) <= tear:
+                    low, high = min(low, disparity[k, m]), max(high, disparity[k, m])
+            low, high = (own + low) / 2, (own + high) / 2
+            top, bottom = _covered(i, low * down, high * down, height)
+            first, last = _covered(j, low * right, high * right, width)
+            for row in range(top, bottom):
+                for col in range(first, last):
+                    if not nearest[row, col] >= own:
+                        nearest[row, col] = own
     return nearest
+
+
+@numba.njit(cache=True, nogil=True)
+def _covered(place: int, one: float, other: float, length: int) -> tuple[int, int]:
+    """The range of pixels under one at `place`, which is drawn out between two shifts."""
+    start, stop = place - 0.5 + min(one, other), place + 0.5 + max(one, other)
+    return max(0, int(np.ceil(start))), min(length, int(np.ceil(stop)))
 
 
 @numba.njit(cache=True, nogil=True)

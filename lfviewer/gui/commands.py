@@ -18,6 +18,7 @@ from lfviewer.gui.model.state import Mode, State, Tool
 from lfviewer.gui.theme import icon
 from lfviewer.gui.widgets.basics import finish_typing
 from lfviewer.pipeline import GROUND_TRUTH
+from lfviewer.selection.combining import Combine
 
 Condition = Callable[[], object]
 
@@ -29,6 +30,11 @@ _MODES = {
     Mode.DEPTH: ("D", "The depth panel’s map, large"),
     Mode.ST_ARRAY: ("G", "All views in their grid"),
     Mode.UV_ARRAY: ("U", "The lenslets: each pixel as all the views see it"),
+}
+_MASK_TOOLS = {
+    Tool.OBJECT: ("S", "object", "Select an object with a click or a box"),
+    Tool.BRUSH: ("B", "brush", "Paint a selection, on one surface at a time"),
+    Tool.DEPTH_RANGE: ("Z", "depth-range", "Select all that lies between two depths"),
 }
 
 
@@ -223,7 +229,8 @@ class ViewCommands(_Group):
     def _mode(self, mode: Mode, keys: str, tip: str) -> QAction:
         def show() -> None:
             self._canvas.mode.set(mode)
-            self._canvas.tool.set(None)
+            if not self._canvas.is_selecting:
+                self._canvas.tool.set(None)
 
         name = mode.value
         return self._action(
@@ -254,10 +261,79 @@ class ViewCommands(_Group):
         self._canvas.set_focus(round(min(max(focus, far), near), 2))
 
 
+class LayerCommands(_Group):
+    def __init__(self, state: State, do: Controllers, window: QWidget) -> None:
+        layers, canvas, selecting = state.layers, state.canvas, do.selecting
+        super().__init__(state, window, layers.layer, layers.shows_mask, canvas.tool)
+        action, switch = self._action, self._switch
+        self.tools = [
+            switch(tool.value, tip, canvas.using(tool), keys, symbol)
+            for tool, (keys, symbol, tip) in _MASK_TOOLS.items()
+        ]
+        self.sizes = [
+            action(
+                text, text, partial(self._resize_brush, factor), keys, when=canvas.using(Tool.BRUSH)
+            )
+            for text, factor, keys in (("Smaller Brush", 0.8, ","), ("Larger Brush", 1.25, "."))
+        ]
+        masked, current = layers.mask, lambda: layers.current
+        tip = "Select all else instead"
+        self.invert = action(
+            "Invert Selection", tip, layers.invert, "Ctrl+I", "invert", when=masked
+        )
+        tip = "A new layer for all that this one leaves out, such as the background"
+        self.rest = action(
+            "Select the Rest", tip, layers.select_the_rest, "Ctrl+Shift+I", "stack", when=masked
+        )
+        self.show_mask = switch(
+            "Show Mask", "Tint what is selected", layers.shows_mask, "O", "mask"
+        )
+        tip = "Add a picture’s white parts to the selection"
+        self.import_mask = action("Import Mask…", tip, selecting.import_mask)
+        tip = "As a PNG in which white is selected"
+        self.export_mask = action("Export Mask…", tip, selecting.export_mask, when=masked)
+        tip = "Use a folder of yours in place of the download. Cancel goes back to the download."
+        self.choose_model = action("Choose Selection Model…", tip, selecting.choose_model)
+        self.new = action("New Layer", "Select something else", self._new, "N", "add")
+        self.up = action(
+            "Move Layer Up",
+            "Later layers act on earlier ones",
+            partial(layers.move, 1),
+            "",
+            "chevron-up",
+            when=lambda: layers.place < len(layers.all()) - 1,
+        )
+        self.down = action(
+            "Move Layer Down",
+            "Later layers act on earlier ones",
+            partial(layers.move, -1),
+            "",
+            "chevron-down",
+            when=lambda: current() and layers.place,
+        )
+        self.delete = action(
+            "Delete Layer", "Delete this layer", layers.delete, "", "trash", when=current
+        )
+        tip, picking = "Take the depth from a point of the picture", canvas.using(Tool.DEPTH_PICKER)
+        self.pick_depth = switch("Pick Depth", tip, picking, "", "picker", when=current)
+
+    def _new(self) -> None:
+        layers, canvas = self._state.layers, self._state.canvas
+        with together():
+            layers.index.set(None)
+            layers.combine.set(Combine.ADD)
+            if not canvas.is_selecting:
+                canvas.using(Tool.OBJECT).set(True)
+
+    def _resize_brush(self, factor: float) -> None:
+        size = self._state.layers.brush_size
+        size.set(float(min(max(round(size() * factor + (factor - 1) * 2), 1), 200)))
+
+
 class StyleCommands(_Group):
     def __init__(self, state: State, do: Controllers, window: QWidget) -> None:
-        style, styling, layers = state.style, do.styling, state.work.project.field("layers")
-        values = style.run, style.paused, style.options, style.network, style.selected, layers
+        style, styling, layers = state.style, do.styling, state.layers
+        values = style.run, style.paused, style.options, style.network, layers.layer
         super().__init__(state, window, *values)
 
         def idle(
@@ -277,14 +353,19 @@ class StyleCommands(_Group):
         self.choose_vgg_file = action("Choose VGG Weights…", tip, styling.choose_vgg_file)
         tip = "Learn the chosen painting once, to apply it to any light field in one pass"
         self.train = idle("Train a Network…", tip, styling.train)
-        tip = "Paint what is on the screen, in all views"
+        tip = "Paint what is on the screen, or what is selected, in all views"
         self.start = idle("Stylise", tip, styling.start, "Ctrl+Return", lambda: style.chosen)
         self.start_instead = idle(
             "Stylise Instead",
             "Hide the selected painting, and paint what lies under it",
             partial(styling.start, instead=True),
             "Ctrl+Shift+Return",
-            lambda: style.chosen and styling.selected and styling.selected.visible,
+            lambda: (
+                style.chosen
+                and (one := styling.selected)
+                and one.visible
+                and not layers.layer().is_bare_selection
+            ),
         )
         self.resume = idle(
             "Resume",
@@ -296,15 +377,6 @@ class StyleCommands(_Group):
         self.pause = self._switch("Pause", tip, style.paused, "Ctrl+P", "pause", when=style.run)
         tip = "Keep what is painted so far"
         self.stop = action("Stop", tip, styling.stop, "Ctrl+.", "stop", when=style.run)
-        tip = "Remove the selected painting"
-        self.remove = action(
-            "Remove Painting",
-            tip,
-            styling.remove_selected,
-            "",
-            "close",
-            when=lambda: styling.selected,
-        )
         tip = "Score the views on show beside the original’s"
         self.measure = idle("Measure Flicker", tip, do.checking.measure, "Ctrl+M")
 
@@ -314,4 +386,5 @@ class Commands:
         self.file = FileCommands(state, controllers, window)
         self.edit = EditCommands(state, window)
         self.view = ViewCommands(state, controllers, window)
+        self.layer = LayerCommands(state, controllers, window)
         self.style = StyleCommands(state, controllers, window)

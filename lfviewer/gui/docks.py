@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QDockWidget, QLabel, QMainWindow, QScrollArea, QTa
 from lfviewer.gui.widgets.basics import throttled
 
 _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
-_LEFT_WIDTH, _RIGHT_WIDTH = 264, 312
+_LEFT_WIDTH, _RIGHT_WIDTH = 264, 324
 _LEFT_HEIGHTS = [300, 400]
-_LAYOUT_VERSION = 1
+_LAYOUT_VERSION = 2
 
 
 class _Grip(QLabel):
@@ -80,6 +80,10 @@ class Docks:
             self._arrangement = self.arrangement
             for dock in self.all:
                 dock.hide()
+
+    def show(self, title: str) -> None:
+        """Bring a panel to the front of its tabs."""
+        next(dock for dock in self.all if dock.windowTitle() == title).raise_()
 
     def set_enabled(self, enabled: bool) -> None:
         for dock in self.all:

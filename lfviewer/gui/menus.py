@@ -21,6 +21,7 @@ _GESTURES = {
     "Arrows": "Step through the views",
     "Shift + arrows": "Move the crosshair",
     "Enter": "Focus at the crosshair",
+    "Alt, with a selection tool": "Subtract from the selection",
     "Double-click a slider": "Reset it",
 }
 
@@ -32,7 +33,7 @@ def fill_menu_bar(
     open_path: Callable[[Path], None],
     panels: Iterable[Iterable[QAction]],
 ) -> None:
-    bar, edit, view, style = window.menuBar(), do.edit, do.view, do.style
+    bar, edit, layer, view, style = window.menuBar(), do.edit, do.layer, do.view, do.style
     _fill_file_menu(bar.addMenu("&File"), state, do.file, open_path)
     _fill(
         bar.addMenu("&Edit"),
@@ -40,6 +41,13 @@ def fill_menu_bar(
         [edit.white_balance],
         [edit.crop, edit.swap_crop, edit.turn_left, edit.turn_right],
         [edit.reset],
+    )
+    _fill(
+        bar.addMenu("&Layer"),
+        [layer.new, layer.up, layer.down, layer.delete],
+        [*layer.tools, *layer.sizes],
+        [layer.invert, layer.rest, layer.show_mask],
+        [layer.import_mask, layer.export_mask, layer.choose_model],
     )
     _fill(
         bar.addMenu("&View"),
@@ -52,7 +60,7 @@ def fill_menu_bar(
         bar.addMenu("&Style"),
         [style.start, style.start_instead, style.resume, style.pause, style.stop],
         [style.choose_painting, style.choose_network, style.train, style.choose_vgg_file],
-        [style.measure, style.remove],
+        [style.measure],
     )
     _fill(bar.addMenu("&Window"), *panels)
     help_menu = bar.addMenu("&Help")

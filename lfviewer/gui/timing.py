@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import is_not
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -17,7 +18,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from lfviewer.errors import LfviewerError
 from lfviewer.export import EXPORTS
 from lfviewer.gui.application import begin_work, make_application
-from lfviewer.gui.model.state import Mode
+from lfviewer.gui.model.state import Mode, Tool
 from lfviewer.gui.widgets.sliders import Slider
 from lfviewer.gui.window import MainWindow
 
@@ -32,7 +33,7 @@ class WindowDriver(QObject):
         self.window, self.state = window, window.state
         self.frames = 0
         """Different pictures that have reached the screen."""
-        self._painted = self.state.canvas.picture()
+        self._painted = self._shown()
         self._longest_stall, self._last_tick = 0.0, perf_counter()
         self._clock = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._clock.timeout.connect(self._tick)
@@ -40,8 +41,8 @@ class WindowDriver(QObject):
         window.canvas.picture.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Paint and self.state.canvas.picture() is not self._painted:
-            self._painted = self.state.canvas.picture()
+        if event.type() == QEvent.Type.Paint and any(map(is_not, self._shown(), self._painted)):
+            self._painted = self._shown()
             self.frames += 1
         return False
 
@@ -95,6 +96,9 @@ class WindowDriver(QObject):
         self.mouse(QEvent.Type.MouseButtonRelease, widget, across, held=False)
         return (self.frames - frames) / elapsed
 
+    def _shown(self) -> tuple[object, object]:
+        return self.state.canvas.picture(), self.state.layers.overlay()
+
     def _tick(self) -> None:
         now = perf_counter()
         self._longest_stall = max(self._longest_stall, now - self._last_tick)
@@ -118,7 +122,7 @@ def time_window(launched: float, path: Path | None, sections: Sequence[str]) -> 
         driver = WindowDriver(window)
         trials = [_opening(driver, path, launched)]
         if "window" in sections:
-            trials += [_focusing(driver), _looking(driver), _editing(driver)]
+            trials += [_focusing(driver), _looking(driver), _editing(driver), _selecting(driver)]
         if "window-exports" in sections:
             trials.append(_exporting(driver, Path(folder)))
         if "window-style" in sections:
@@ -185,14 +189,30 @@ def _looking(driver: WindowDriver) -> Trial:
 
 
 def _editing(driver: WindowDriver) -> Trial:
-    controls = driver.window.panels["Adjust"].findChildren(Slider)
-    exposure = next(c for c in controls if c.accessibleName() == "Exposure")
-    yield "Dragging the exposure", f"{driver.drag(exposure.slider, _DRAG_S / 2):.0f} frames/s"
+    rate = driver.drag(_exposure(driver.window.panels["Adjust"]), _DRAG_S / 2)
+    yield "Dragging the exposure", f"{rate:.0f} frames/s"
     yield "Applying it to all views", _ms(driver.wait(lambda: driver.state.work.is_settled))
     driver.settle()
     driver.window.commands.edit.undo.trigger()
     driver.settle()
     yield "Undoing it", ""
+
+
+def _selecting(driver: WindowDriver) -> Trial:
+    state, window = driver.state, driver.window
+    state.canvas.using(Tool.BRUSH).set(True)
+    yield "Brushing a selection", f"{driver.drag(window.canvas.picture, _DRAG_S):.0f} frames/s"
+    state.canvas.tool.set(None)
+    driver.settle()
+    rate = driver.drag(_exposure(window.panels["Layers"]), _DRAG_S / 2)
+    yield "Dragging its exposure", f"{rate:.0f} frames/s"
+    yield "Applying it to all views", _ms(driver.wait(lambda: state.work.is_settled))
+    state.layers.delete()
+    driver.settle()
+
+
+def _exposure(panel: QWidget) -> QWidget:
+    return next(c for c in panel.findChildren(Slider) if c.accessibleName() == "Exposure").slider
 
 
 def _exporting(driver: WindowDriver, folder: Path) -> Trial:

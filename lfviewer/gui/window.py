@@ -22,6 +22,7 @@ from lfviewer.gui.panels.camera import CameraPanel
 from lfviewer.gui.panels.check import CheckPanel
 from lfviewer.gui.panels.depth import DepthPanel
 from lfviewer.gui.panels.export import ExportPanel
+from lfviewer.gui.panels.layers import LayersPanel
 from lfviewer.gui.panels.style import StylePanel
 from lfviewer.gui.panels.views import ViewsPanel
 from lfviewer.gui.status import NoticeBar, StatusBar
@@ -122,12 +123,16 @@ class MainWindow(QMainWindow):
         self.panels: dict[str, QWidget] = {
             "Camera": CameraPanel(state),
             "Adjust": AdjustPanel(state, commands),
+            "Layers": LayersPanel(state, commands, lambda: self.docks.show("Style")),
             "Style": StylePanel(state, self.controllers, commands),
             "Check": CheckPanel(state, commands),
             "Export": ExportPanel(state, commands),
         }
         left = {"Views": self.views_panel, "Depth": self.depth_panel}
         self.docks = Docks(self, left, self.panels, self._stored_layout("docks"))
+        state.canvas.tool.watch(
+            lambda: self.docks.show("Layers") if state.canvas.is_selecting else None
+        )
 
     def _show_page(self) -> None:
         state = self.state

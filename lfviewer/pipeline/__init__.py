@@ -1,6 +1,6 @@
 """From a project to its depth, its light field and its pictures. Nothing else evaluates one.
 
-source → depth → layers → frame → camera → output
+source → depth → retouching → layers → frame → camera → output
 """
 
 from lfviewer.pipeline.inputs import (

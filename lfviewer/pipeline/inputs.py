@@ -98,12 +98,12 @@ def load_depth_job(pipeline: Pipeline, path: str | Path) -> Job[Pipeline]:
         return pipeline.changed(depth=Asset.of(formats.fit_disparity(truth, pipeline.source)))
     stored = formats.read_disparity(path)
     if pipeline.is_framed_like(stored.values) and pipeline.edits.crop != WHOLE_PICTURE:
-        yield from pipeline.source_disparity_job()  # it stays outside the crop
+        yield from pipeline.estimate_job()  # it stays outside the crop
     try:
         fitted = pipeline.with_disparity(stored.values, has_scale=stored.has_scale, from_file=True)
         if stored.has_scale or not (levels := fitted.project.depth):
             return fitted
-        estimate = yield from pipeline.changed(depth=None).source_disparity_job()
+        estimate = yield from pipeline.changed(depth=None).estimate_job()
         return pipeline.changed(depth=Asset.of(formats.scale_to(levels.array, estimate.disparity)))
     except InputError as error:
         raise FileError(path, str(error)) from error
@@ -173,6 +173,8 @@ def _project_job(project: Project, device: Device) -> Job[Pipeline]:
                 source = replace(source, origin=origin)
     if project.depth and project.depth.array.shape != source.view_shape:
         raise SourceError(project, "has views of another size than the project's depth map")
+    if any(selection.pixels.array.shape != source.view_shape for selection in project.selections):
+        raise SourceError(project, "has views of another size than the project's selections")
     pipeline = Pipeline(source, project, device)
     if source.origin and not project.orientation:
         pipeline = pipeline.changed(orientation=source.origin.orientation)

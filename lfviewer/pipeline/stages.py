@@ -19,15 +19,16 @@ from lfviewer import formats
 from lfviewer.cache import MemoryCache
 from lfviewer.editing.edits import Edits
 from lfviewer.editing.framing import Framing, carry_camera
-from lfviewer.editing.layers import Asset, Effect, Paint
+from lfviewer.editing.layers import Asset, Effect, Layer, Paint
 from lfviewer.editing.project import LOADED, Project
 from lfviewer.editing.sharpening import sharpen
 from lfviewer.errors import InputError
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.limits import check_size
 from lfviewer.geometry.depth_map import DepthMap
-from lfviewer.jobs import Job, Progress, portion, relay, with_cpu_fallback
+from lfviewer.jobs import Job, Progress, finish, portion, relay, with_cpu_fallback
 from lfviewer.lightfield import LightField, ViewIndex
+from lfviewer.pipeline.retouching import Retouching, Scene
 from lfviewer.pixels import to_integer
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 Device: TypeAlias = "torch.device | str | None"
 
 _KEPT_FIELDS, _KEPT_MAPS = 3, 8
+_RETOUCH_BYTES = 2**27
 _DEPTH_SHARE = 0.7
 _BEHIND: WeakKeyDictionary[LightField, "Pipeline"] = WeakKeyDictionary()
 
@@ -71,6 +73,7 @@ class _SharedCaches:
         memory = psutil.virtual_memory().total
         self.fields = MemoryCache(min(_KEPT_FIELDS * source.views.nbytes, memory // 4))
         self.maps = MemoryCache(_KEPT_MAPS)
+        self.retouches = MemoryCache(source.views.nbytes + _RETOUCH_BYTES)
         self.oriented: dict[Hashable, LightField] = {}
         self.renderers: WeakKeyDictionary[LightField, dict[Hashable, _Renderer]] = (
             WeakKeyDictionary()
@@ -111,8 +114,8 @@ class Pipeline:
             behind = _BEHIND.get(lf)
             # A copy, so that a cache keyed by the caller's own object does not keep it alive.
             lf = cls(replace(lf), inherited_depth=behind.disparity_job if behind else None)
-            if disparity is None and behind and behind.project.depth and behind.known_depth:
-                disparity = behind.known_depth.disparity
+            if disparity is None and behind and behind.project.has_own_depth:
+                disparity = finish(behind.disparity_job()).disparity
         pipeline = replace(lf, device=device) if device else lf
         pipeline = pipeline.changed(camera=camera) if camera else pipeline
         return pipeline if disparity is None else pipeline.with_disparity(disparity)
@@ -166,7 +169,7 @@ class Pipeline:
             if whole_error < framed_error if has_scale else whole.shape == values.shape:
                 return self.changed(depth=Asset.of(whole))
         fitted = fit(unframed)
-        if has_scale and from_file and (earlier := self.known_source_depth):
+        if has_scale and from_file and (earlier := self.known_estimate):
             outside = np.isnan(self.framing.unframed(np.zeros(values.shape, np.float32)))
             fitted[outside] = earlier.disparity[outside]
         return self.changed(depth=Asset.of(fitted))
@@ -208,16 +211,28 @@ class Pipeline:
     # Depth.
 
     @cached_property
-    def depth_key(self) -> Hashable:
+    def estimate_key(self) -> Hashable:
         return self.source, self.project.depth, self.depth_weights
+
+    @cached_property
+    def depth_key(self) -> Hashable:
+        return self.estimate_key, _untitled(self.project.retouches)
+
+    @property
+    def known_estimate(self) -> DepthMap | None:
+        """Before any retouching: the final map, or else a coarse one if that has been found."""
+        maps, own = self.store.maps, self.project.depth
+        if (final := maps.get(self.estimate_key)) or not own:
+            return final or maps.get((self.estimate_key, "coarse"))
+        return maps.put(self.estimate_key, DepthMap(own.array), 1)
+
+    @cached_property
+    def retouching(self) -> Retouching:
+        return Retouching(self.source, self.project, self.store.retouches, self.store.fields)
 
     @property
     def known_source_depth(self) -> DepthMap | None:
-        """The final map, or else a coarse one if an estimate has got so far."""
-        maps, own = self.store.maps, self.project.depth
-        if (final := maps.get(self.depth_key)) or not own:
-            return final or maps.get((self.depth_key, "coarse"))
-        return maps.put(self.depth_key, DepthMap(own.array), 1)
+        return (estimate := self.known_estimate) and self.retouching.known_depth(estimate)
 
     @property
     def known_depth(self) -> DepthMap | None:
@@ -227,20 +242,25 @@ class Pipeline:
         return self.store.maps.get(key) or self.store.maps.put(key, self.framing.depth(depth), 1)
 
     def source_disparity_job(self) -> Job[DepthMap]:
-        if (depth := self.known_source_depth) and depth.final:
+        return (yield from self.retouching.depth_job((yield from self.estimate_job())))
+
+    def estimate_job(self) -> Job[DepthMap]:
+        if (depth := self.known_estimate) and depth.final:
             return depth
         if self.inherited_depth:
-            return self.store.maps.put(self.depth_key, (yield from self.inherited_depth()), 1)
+            return self.store.maps.put(self.estimate_key, (yield from self.inherited_depth()), 1)
         from lfviewer.depth.estimate import depth_job
         from lfviewer.depth.search import CoarseDepth
 
         def keeping_coarse_map(progress: Progress) -> list[Progress]:
             if isinstance(progress, CoarseDepth):
-                self.store.maps.put((self.depth_key, "coarse"), progress.depth, 1)
+                self.store.maps.put((self.estimate_key, "coarse"), progress.depth, 1)
             return [progress]
 
         job = with_cpu_fallback(partial(depth_job, self.source, self.depth_weights), self.device)
-        return self.store.maps.put(self.depth_key, (yield from relay(job, keeping_coarse_map)), 1)
+        return self.store.maps.put(
+            self.estimate_key, (yield from relay(job, keeping_coarse_map)), 1
+        )
 
     def disparity_job(self) -> Job[DepthMap]:
         """The depth of the edited light field."""
@@ -253,7 +273,7 @@ class Pipeline:
             return (yield from self.disparity_job())
         view = self.outline.checked_view(view)
         depth = yield from portion(self.disparity_job(), 0, _DEPTH_SHARE)
-        if self.project.depth:
+        if self.project.has_own_depth:
             return DepthMap(depth.seen_from(self.outline.offset(view)))
         from lfviewer.depth.estimate import view_depth_job
 
@@ -265,12 +285,13 @@ class Pipeline:
 
     @cached_property
     def views_need_depth(self) -> bool:
-        uses = self.edits.even_out or self.edits.straighten
-        return not self._opaque_paint and bool(uses or self.project.layers_need_depth(self.framing))
+        masks = any(layer.mask for layer in self.project.pixel_layers)
+        uses = masks or self.edits.even_out or self.edits.straighten
+        return not self._opaque_paint and bool(uses or self.project.paint_needs_depth(self.framing))
 
     @cached_property
     def views_key(self) -> Hashable:
-        layers = tuple(layer for layer in self.project.layers if layer.is_active)
+        layers = _untitled(self.project.pixel_layers)
         depth = self.depth_key if self.views_need_depth else None
         return self.source, depth, replace(self.edits, zones=()), layers
 
@@ -292,17 +313,27 @@ class Pipeline:
             return known
         self.check_size()
         start = _DEPTH_SHARE * (self.views_need_depth and not self._has_final_depth)
+        scene = self.retouching.known_scene(None)
         if self.views_need_depth:
-            yield from portion(self.source_disparity_job(), 0, start)
-        lf = yield from portion(self.compositor.light_field_job(), start, 1)
+            estimate = yield from portion(
+                self.estimate_job(), 0, 0 if self.project.retouches else start
+            )
+            scene = yield from portion(self.retouching.scene_job(estimate), 0, start)
+        lf = yield from portion(self._compositor(scene).light_field_job(), start, 1)
         return self.store.fields.put(self.views_key, lf, lf.views.nbytes)
 
-    def detached_job(self) -> Job[LightField]:
-        """The light field for a caller of the API, which takes this project's depth along."""
+    def detached_job(self, is_stored: bool = True) -> Job[LightField]:
+        """The light field for a caller of the API, which takes this project's depth along.
+
+        It takes the project too, if that `is_stored` with a source that it can name.
+        """
         finished = yield from self.finished_job()
         lf = yield from finished.views_job()
         self.discard_checkpoints()
-        if lf is not self.loaded or self.project.revision or self.project.depth:
+        if not is_stored:
+            lf = lf.with_views(lf.views.copy() if lf.views is self.loaded.views else lf.views)
+            _BEHIND[lf] = finished
+        elif lf is not self.loaded or self.project.revision or self.project.has_own_depth:
             lf = replace(lf)
             _BEHIND[lf], LOADED[lf] = finished, LOADED.get(self.loaded, finished.project)
         return lf
@@ -343,7 +374,7 @@ class Pipeline:
 
     def span_job(self) -> Job[tuple[float, float]]:
         """(far, near) of the scene, by the user's depth map or a quick classical estimate."""
-        if self.project.depth:
+        if self.project.has_own_depth:
             return (yield from self.disparity_job()).span
         return self._renderer((yield from self.light_field_job())).focus.span
 
@@ -355,7 +386,7 @@ class Pipeline:
         check_enlargement(self.outline, max(scales, default=1))
         renderer = self._renderer((yield from portion(self.light_field_job(), 0, 0.3)))
         depth = None
-        if self.project.depth or renderer.focus.needs_depth(cameras):
+        if self.project.has_own_depth or renderer.focus.needs_depth(cameras):
             depth = yield from portion(self.disparity_job(), 0.3, 0.7)
         for scale in scales:
             yield from portion(renderer.focus.detail(depth).restored_job(scale), 0.7, 1)
@@ -399,15 +430,16 @@ class Pipeline:
             framing = Framing(self.source, paint.made_with)
             return to_integer(refocused(self._painted_field(paint), framing).image)
 
-        frame = refocused(self.source, Framing(self.source, Edits()))
-        picture = self.compositor.picture(to_integer(frame.image), (0, 0), refocused_paint)
+        scene = self.known_scene
+        frame = refocused(scene.views, Framing(self.source, Edits()))
+        picture = self._compositor(scene).picture(to_integer(frame.image), (0, 0), refocused_paint)
         return self.sharpened(picture), frame
 
     def _preview(
         self, lf: LightField, camera: Camera, depth: Callable[[], DepthMap | None], reduced: bool
     ) -> "Frame":
         renderer, camera = self._renderer(lf), camera.quick
-        uses_depth = self.project.depth or renderer.focus.needs_depth([camera])
+        uses_depth = self.project.has_own_depth or renderer.focus.needs_depth([camera])
         return renderer.preview(camera, depth() if uses_depth else None, reduced)
 
     def _renderer(self, lf: LightField) -> _Renderer:
@@ -424,10 +456,18 @@ class Pipeline:
         return bool((depth := self.known_source_depth) and depth.final)
 
     @property
+    def known_scene(self) -> Scene:
+        return self.retouching.known_scene(self.known_estimate)
+
+    @property
     def compositor(self) -> "Compositor":
+        return self._compositor(self.known_scene)
+
+    def _compositor(self, scene: Scene) -> "Compositor":
         from lfviewer.editing.compositing import Compositor
 
-        return Compositor(self.framing, self.project, self.known_source_depth)
+        framing = self.framing if scene.views is self.source else Framing(scene.views, self.edits)
+        return Compositor(framing, scene.project, scene.depth)
 
     @cached_property
     def _opaque_paint(self) -> Paint | None:
@@ -443,3 +483,8 @@ class Pipeline:
         return self.store.fields.put(
             key, framing.light_field(paint.views.array), paint.views.array.nbytes
         )
+
+
+def _untitled(layers: Sequence[Layer]) -> tuple[Layer, ...]:
+    """A new name changes no pixel."""
+    return tuple(replace(layer, title="") if layer.title else layer for layer in layers)

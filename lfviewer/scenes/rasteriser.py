@@ -79,6 +79,10 @@ class LitScene:
         grids = [shapes.grid_faces(*surface.points.shape[:2]) for surface in surfaces]
         self._faces = np.concatenate([g + start for g, start in zip(grids, starts, strict=True)])
         self._face_texture = per_vertex("texture")[self._faces[:, 0]]
+        materials = [(one.texture, *one.tint, one.gloss) for one in surfaces]
+        objects = [materials.index(m) + 1 for m in materials]
+        objects = [n * one.casts_shadow for n, one in zip(objects, surfaces, strict=True)]
+        self._face_object = np.repeat(objects, list(map(len, grids)))
         points = _joined([surface.points for surface in surfaces])
         normals = _joined([shapes.normals(surface.points) for surface in surfaces])
         normals[np.einsum("nk,nk->n", normals, points) > 0] *= -1
@@ -118,10 +122,7 @@ class LitScene:
 
     def render(self, offset: Offset, samples: int = 3) -> np.ndarray:
         """The float32 sRGB view at `offset`, from `samples`² samples a pixel."""
-        height, width = self.rig.shape
-        dy, dx = displacement(self._disparity, offset)
-        y, x = (self._y + dy + 0.5) * samples - 0.5, (self._x + dx + 0.5) * samples - 0.5
-        seen = rasterise(y, x, self._disparity, self._faces, (height * samples, width * samples))
+        seen = self._fragments(offset, samples)
         specular = self._specular + np.array(offset, np.float32) @ self._specular_slope
         self._attributes[:, 5] = self._gloss * np.exp(specular.clip(-20, 0))
         if self._sheen.any():
@@ -131,6 +132,16 @@ class LitScene:
         image = cv2.GaussianBlur(image, (size, size), self.rig.softness * samples)
         image = resize(image, self.rig.shape)
         return linear_to_srgb(image.clip(0, 1))
+
+    def objects(self, offset: Offset, samples: int = 3) -> np.ndarray:
+        """The number of the object at each sample. One material is one object, and walls are 0."""
+        return self._face_object[self._fragments(offset, samples).triangle]
+
+    def _fragments(self, offset: Offset, samples: int) -> "Fragments":
+        height, width = self.rig.shape
+        dy, dx = displacement(self._disparity, offset)
+        y, x = (self._y + dy + 0.5) * samples - 0.5, (self._x + dx + 0.5) * samples - 0.5
+        return rasterise(y, x, self._disparity, self._faces, (height * samples, width * samples))
 
     def _mirrored(self, offset: Offset) -> np.ndarray:
         """The room's brightness at each vertex, about 1. It moves as the farthest surface does."""

@@ -1,7 +1,7 @@
 import pytest
 
 from lfviewer import save
-from lfviewer.bench import allviews, editing, figures, opening
+from lfviewer.bench import allviews, editing, figures, objects, opening
 from lfviewer.bench.figures import Figure, seconds
 from lfviewer.bench.report import report
 from tests.synthetic import card_scene
@@ -41,3 +41,12 @@ def test_the_opening_and_editing_sections_run(monkeypatch):
         measured = list(section.measure(card_scene((3, 3), (32, 40)), "cpu"))
         assert measured[0].baseline > 0
         assert all(figure.value > 0 for figure in measured)
+
+
+def test_the_objects_section_runs(monkeypatch, offline):
+    monkeypatch.setattr(objects, "seconds", lambda work, *_, **__: seconds(work, 0, False))
+    monkeypatch.setattr(objects, "_SCENES", [7001])
+    monkeypatch.setattr(objects, "_SCENE_SHAPE", (64, 64))
+    click, _, centre, outer, _, corners = objects.measure(card_scene((5, 5), (48, 64)), "cpu")
+    assert "no model" in click.name
+    assert all(figure.value > figure.baseline for figure in (centre, outer, corners))

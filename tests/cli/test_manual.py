@@ -36,7 +36,7 @@ def parse(line):
 
 
 @pytest.fixture
-def workshop(tmp_path, monkeypatch):
+def workshop(tmp_path, monkeypatch, offline):
     """A folder that holds `scene`, and a cache with an untrained VGG in place of the download."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LFVIEWER_CACHE", str(tmp_path / "cache"))
@@ -47,7 +47,7 @@ def workshop(tmp_path, monkeypatch):
     save_file({name: tensor.contiguous() for name, tensor in weights.items()}, vgg_path())
 
 
-@pytest.mark.parametrize("page", ["cli.md", "README.md"])
+@pytest.mark.parametrize("page", ["cli.md", "objects.md", "README.md"])
 def test_the_commands_run(workshop, page):
     for line in blocks(PAGES[page], "sh").splitlines():
         assert main(shlex.split(line)[1:]) == 0, line
@@ -66,8 +66,9 @@ def test_a_mistyped_value_would_not_parse():
         parse("lfviewer train epinet --steps banana")
 
 
+@pytest.mark.filterwarnings("ignore:Without the selection model")
 def test_the_examples_run(workshop):
-    for page in ("README.md", "style.md", "api.md"):
+    for page in ("README.md", "style.md", "objects.md", "api.md"):
         exec(blocks(PAGES[page], "python"), {})
     assert lfviewer.load("painted").grid == (5, 5)
     assert Path("cloud.ply").is_file()

@@ -114,8 +114,8 @@ def test_a_cancelled_estimate_leaves_no_coarse_depth_in_views_or_exports(
     tasks.withdraw(next(task for task in tasks.running if task.title == "Estimating depth"))
     newcomer.settle()
     assert not work.depth_is_final
-    newcomer.choose(newcomer.control("Adjust", "Apply to"), "A depth range")
-    newcomer.type_number(newcomer.control("Adjust", "Exposure"), "-2")
+    newcomer.select_nearer_half()
+    newcomer.type_number(newcomer.control("Layers", "Exposure"), "-2")
     newcomer.export("Disparity as PFM", tmp_path / "depth.pfm")
     newcomer.settle()
     np.testing.assert_array_equal(read_pfm(tmp_path / "depth.pfm"), estimate_depth(scene))

@@ -94,8 +94,8 @@ def test_the_picker_makes_a_spot_grey_in_one_step(developer):
 
 
 def test_the_picker_sets_the_chosen_depth_range(developer):
-    developer.choose(developer.control("Adjust", "Apply to"), "A depth range")
-    developer.click(developer.control("Adjust", "Pick White Balance"))
+    developer.select_nearer_half()
+    developer.click(developer.control("Layers", "Pick White Balance"))
     developer.click(developer.picture, developer.on_picture(*GREY))
     developer.settle()
     edits = developer.state.work.edits()

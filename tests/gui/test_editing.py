@@ -49,13 +49,12 @@ def test_the_divider_shows_before_on_its_left_and_can_be_dragged(user, scene):
 
 
 def test_a_depth_range_brightens_only_the_card(user, scene):
-    user.choose(user.control("Adjust", "Apply to"), "A depth range")
-    user.type_number(user.control("Adjust", "Exposure"), "1")
+    user.select_nearer_half()
+    user.type_number(user.control("Layers", "Exposure"), "1")
     user.settle()
     change = user.state.work.shown().views[4, 4].astype(int) - scene.views[4, 4]
     assert change[24:40, 30:50].sum(axis=-1).min() > 20
     assert not change[2:10, 4:-4].any()
-    user.choose(user.control("Adjust", "Apply to"), "The whole scene")
     assert user.control("Adjust", "Exposure").slider.value() == 0
 
 
@@ -91,12 +90,13 @@ def test_the_angular_crop_and_the_zero_plane_keep_the_same_surface_sharp(user):
 
 
 def test_dragging_an_end_of_the_depth_range_is_one_undo_step(user):
-    user.choose(user.control("Adjust", "Apply to"), "A depth range")
-    ends = user.control("Adjust", "Depth range").slider
+    user.select_nearer_half()
+    before = user.state.work.edits()
+    ends = user.control("Layers", "Depth range").slider
     user.drag(ends, *along(ends, 0.4, 0.3, 0.2))
     assert user.state.work.edits().zones[0].far < -0.5
     user.press("Ctrl+Z")
-    assert user.state.work.edits() == Edits()
+    assert user.state.work.edits() == before
 
 
 @pytest.mark.parametrize(("typed", "scale"), [("400", 4), ("950", 4), ("5", 0.1)])
@@ -107,8 +107,8 @@ def test_a_typed_size_is_taken_or_clamped(user, typed, scale):
 
 
 def test_softness_and_an_off_centre_angular_crop_can_be_set(user, scene):
-    user.choose(user.control("Adjust", "Apply to"), "A depth range")
-    user.type_number(user.control("Adjust", "Softness"), "0.5")
+    user.select_nearer_half()
+    user.type_number(user.control("Layers", "Softness"), "0.5")
     user.type_number(user.control("Adjust", "Rows"), "3")
     user.type_number(user.control("Adjust", "Shift down"), "9")
     user.settle()

@@ -169,25 +169,36 @@ def test_a_painting_stays_through_later_edits(quick):
     assert abs(work.shown().views.astype(int) - apply_edits(paint, work.edits()).views).max() <= 1
 
 
-def test_the_look_changes_with_no_repainting_and_stays_with_its_file(quick, folder):
+def test_the_look_changes_with_no_repainting(quick):
     work, paint = quick.state.work, top(quick).paint
     quick.type_number(quick.control("Style", "Strength"), "50")
-    quick.click(quick.control("Style", "Paint only a depth range"))
+    quick.select_nearer_half()
     quick.settle()
     source, shown = work.source().views[2, 2], work.shown().views[2, 2]
     assert top(quick).paint is paint
     assert np.array_equal(shown[:4], source[:4])
     assert abs(shown - (source / 2 + paint.views.array[2, 2] / 2))[12:20, 14:26].max() <= 0.5
-    with quick.answering("Don’t Save"):
-        quick.drop(folder)
-    quick.settle()
-    assert not quick.control("Style", "Paint only a depth range").isChecked()
 
 
-def test_a_range_chosen_for_a_painting_never_made_does_not_reach_the_next_file(painter, folder):
-    painter.click(painter.control("Style", "Paint only a depth range"))
-    painter.open(folder)
-    assert not painter.control("Style", "Paint only a depth range").isChecked()
+def test_a_selection_and_the_rest_take_different_paintings(painter):
+    work, box = painter.state.work, painter.panel("Style").paintings
+    painter.choose(painter.control("Style", "Method"), "network")
+    painter.select_nearer_half()
+    painter.click(painter.control("Layers", "Paint"))
+    assert (box.isVisible(), box.start.text()) == (True, "Stylise Selection")
+    start(painter)
+    painter.settle()
+    source, first = work.source().views[2, 2], work.shown().views[2, 2]
+    assert np.array_equal(first[:4], source[:4])
+    assert abs(first.astype(int) - source)[12:20, 14:26].mean() > 5
+    painter.menu("Select the Rest")
+    painter.type_number(painter.control("Style", "Stroke size"), "200")
+    start(painter)
+    painter.settle()
+    second = work.shown().views[2, 2]
+    assert [bool(layer.paint) for layer in work.project().layers] == [True, True]
+    assert np.array_equal(second[12:20, 14:26], first[12:20, 14:26])
+    assert abs(second.astype(int) - source)[:4].mean() > 5
 
 
 def test_paintings_are_replaced_shown_removed_and_brought_back(quick):
@@ -199,7 +210,7 @@ def test_paintings_are_replaced_shown_removed_and_brought_back(quick):
     assert [layer.visible for layer in work.project().layers] == [False, True]
     expected = stylize(work.source(), "nocturne", "network", stroke_size=2)
     assert np.array_equal(work.shown().views, expected.views)
-    quick.menu("Remove Painting")
+    quick.menu("Delete Layer")
     QTest.keyClick(box.layers, Qt.Key.Key_Space)
     quick.settle()
     assert np.array_equal(work.shown().views, first)

@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QWidget
 
 from lfviewer.gui.dialogs import ScaleChooser
+from lfviewer.gui.widgets.sliders import RangeSlider
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE_MS = 120_000  # the first use of a numba kernel compiles it
@@ -104,6 +105,12 @@ class User:
 
     def on_picture(self, x, y):
         return QPointF(*self.picture.placement.to_screen(x + 0.5, y + 0.5)).toPoint()
+
+    def select_nearer_half(self):
+        """As a new layer, with the depth range tool."""
+        self.press("Z")
+        self.type_number(self.window.tool_bar.currentWidget().findChild(RangeSlider), "0.1")
+        self.press("Esc")
 
     def will_pick(self, path, scale=1):
         """File dialogs are the system's own, so their answer is given for them."""

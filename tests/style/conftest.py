@@ -3,9 +3,10 @@ import shutil
 import pytest
 
 import lfviewer
+from lfviewer.errors import DownloadError
 from lfviewer.jobs import finish
 from lfviewer.locations import cache_folder
-from lfviewer.style.download import DownloadError, download_job
+from lfviewer.style.download import download_job
 from tests.synthetic import card_scene
 
 

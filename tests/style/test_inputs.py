@@ -9,9 +9,8 @@ from PIL import Image, ImageCms
 from safetensors.torch import save_file
 
 import lfviewer
-from lfviewer.errors import FileError, InputError
+from lfviewer.errors import DownloadError, FileError, InputError
 from lfviewer.scores import psnr
-from lfviewer.style.download import DownloadError
 from lfviewer.style.objective import style_layers
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import builtin_styles, load_painting

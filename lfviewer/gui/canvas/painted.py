@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QPointF, QRectF, QVariantAnimation
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from lfviewer.gui.canvas import overlays
@@ -34,6 +34,8 @@ class PaintedPicture(QWidget):
             state.work.edits,
             state.canvas.shows_epis,
             state.canvas.tool,
+            state.layers.overlay,
+            *(value for tool in tools.values() for value in tool.redraws_on),
         )
 
     @property
@@ -78,6 +80,12 @@ class PaintedPicture(QWidget):
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
         painter.setClipRect(screen_rect(self.placement))
         self._image.draw(painter, target)
+        if (overlay := self.state.layers.overlay()) is not None:
+            height, width = overlay.shape[:2]
+            layout = QImage.Format.Format_RGBA8888_Premultiplied
+            painter.drawImage(
+                screen_rect(self.placement), QImage(overlay.data, width, height, layout)
+            )
         if self._before and self.divider_x is not None:
             painter.setClipRect(QRectF(0, 0, self.divider_x, self.height()))
             self._before.draw(painter, target)

@@ -62,6 +62,8 @@ class PictureView(PaintedPicture):
         clicked = self._pressed_at and not self._gesture and not self._space_held
         self._pressed_at = self._gesture = None
         self.state.work.dragging.set(False)
+        if self.tool:
+            self.tool.release()
         pixel = self.placement.pixel_at(*_place(event))
         if clicked and pixel and event.button() == Qt.MouseButton.LeftButton:
             self._click(pixel)

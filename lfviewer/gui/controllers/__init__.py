@@ -9,7 +9,9 @@ from lfviewer.gui.controllers.documents import Documents
 from lfviewer.gui.controllers.evaluating import Evaluating
 from lfviewer.gui.controllers.exporting import Exporting
 from lfviewer.gui.controllers.opening import Opening
+from lfviewer.gui.controllers.overlay import Overlay
 from lfviewer.gui.controllers.pictures import Pictures
+from lfviewer.gui.controllers.selecting import Selecting
 from lfviewer.gui.controllers.styling import Styling
 from lfviewer.gui.model.state import State
 from lfviewer.gui.tasks import Tasks
@@ -24,6 +26,8 @@ class Controllers:
         self.pictures = Pictures(state, tasks, window)
         self.autofocus = Autofocus(state, window)
         self.balancing = Balancing(state, tasks)
+        self.selecting = Selecting(state, tasks, window)
+        self.overlay = Overlay(state, tasks, window)
         self.evaluating = Evaluating(state, tasks, window)
         self.checking = Checking(state, tasks)
         self.exporting = Exporting(state, tasks, self.documents, self.styling, window)

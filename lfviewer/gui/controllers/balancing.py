@@ -19,23 +19,34 @@ class Balancing:
         self._state, self._tasks = state, tasks
         self._task: Task | None = None
         # An answer is for the project and the tone that were asked about.
-        watch(lambda: tasks.cancel(self._task), state.work.loaded, state.tone_target.index)
+        watch(lambda: tasks.cancel(self._task), state.work.loaded, state.layers.index)
 
     def neutralise(self, pixel: tuple[int, int]) -> None:
         state, canvas = self._state, self._state.canvas
         view = canvas.view() if canvas.mode() is Mode.VIEW else None
-        pipeline, layer = state.work.on_screen, state.tone_target.index()
+        pipeline, layer = (
+            state.work.on_screen,
+            state.layers.place if state.layers.takes_tone else None,
+        )
         job = partial(white_balance_job, pipeline, pixel, layer, view)
         state.notice.set(None)
         self._tasks.cancel(self._task)
         self._task = self._tasks.start(
-            "", job, self._take, self._explain, uses_networks=pipeline.views_need_depth
+            "",
+            job,
+            partial(self._take, layer is not None),
+            self._explain,
+            uses_networks=pipeline.views_need_depth,
         )
 
-    def _take(self, balance: Tone) -> None:
-        state, target = self._state, self._state.tone_target
-        tone = replace(target.tone(), temperature=balance.temperature, tint=balance.tint)
-        state.work.change(target.project_with(tone), _STEP)
+    def _take(self, is_for_layer: bool, balance: Tone) -> None:
+        state, layers, project = self._state, self._state.layers, self._state.work.project()
+        tone = layers.tone() if is_for_layer else project.edits.tone
+        tone = replace(tone, temperature=balance.temperature, tint=balance.tint)
+        if is_for_layer:
+            layers.set(replace(layers.layer(), effect=tone), _STEP)
+        else:
+            state.work.change(replace(project, edits=replace(project.edits, tone=tone)), _STEP)
         state.canvas.using(Tool.WHITE_BALANCE).set(False)
 
     def _explain(self, error: Exception) -> None:

@@ -33,10 +33,12 @@ class Evaluating(QObject):
         self._catch_up_soon = throttled(self, 0, self._catch_up)
         views_key = work.pipeline.through(lambda pipeline: pipeline.views_key)
         watch(self._start_afresh, work.loaded)
-        watch(self.estimate_depth, work.pipeline.through(lambda pipeline: pipeline.depth_key))
+        watch(self.estimate_depth, work.pipeline.through(lambda pipeline: pipeline.estimate_key))
+        depth_key = work.pipeline.through(lambda pipeline: pipeline.depth_key)
+        watch(throttled(self, 0, self._show_depth), depth_key)
         watch(self._use_device, state.preferences.device, state.devices)
         watch(self._fall_behind, views_key)
-        watch(self._catch_up_soon, work.draft, work.dragging, state.canvas.cropping)
+        watch(self._catch_up_soon, work.draft, work.dragging, state.canvas.tool, state.layers.index)
 
     def estimate_depth(self) -> None:
         self._tasks.cancel(self._depth_task)
@@ -70,7 +72,11 @@ class Evaluating(QObject):
             self._catch_up_soon()
 
     def _show_depth(self) -> None:
-        self._work.depth.set(self._shown_by.known_depth)
+        """In the frame of the views on show, but with corrections as they are being made."""
+        shown, now = self._shown_by, self._work.pipeline()
+        if shown.estimate_key == now.estimate_key and shown.depth_key != now.depth_key:
+            shown = shown.changed(layers=now.project.layers)
+        self._work.depth.set(shown.known_depth)
 
     def _fall_behind(self) -> None:
         self._tasks.cancel(self._views_task)
@@ -84,7 +90,7 @@ class Evaluating(QObject):
             self._show(pipeline, known)
             return
         awaits_depth = pipeline.views_need_depth and work.estimating_depth()
-        if awaits_depth or work.dragging() or self._state.canvas.cropping():
+        if awaits_depth or work.dragging() or self._state.tool_changes_picture:
             return
         if not (self._views_task or self._rest.isActive() or self._given_up == pipeline.views_key):
             task = self._views_task = self._tasks.start(

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 from lfviewer import formats
 from lfviewer.editing import is_project
+from lfviewer.editing.layers import Removal
 from lfviewer.editing.project import Project
 from lfviewer.export import LIGHT_FIELD
 from lfviewer.focus.camera import Camera
@@ -53,7 +54,7 @@ class Opening(QObject):
         self._tasks, self._documents, self._window = tasks, documents, window
         self._task: Task | None = None
         self._ranged: object = None
-        watch(self._measure_range, self._work.pipeline.through(lambda one: one.depth_key))
+        watch(self._measure_range, self._work.pipeline.through(_range_key), self._work.dragging)
 
     def open(self, path: Path | None) -> None:
         """A light field, a project, or a depth map for what is open. None is the sample."""
@@ -129,7 +130,7 @@ class Opening(QObject):
             self._documents.when_safe(partial(self._adopt, opened))
 
     def _adopt(self, opened: Opened) -> None:
-        self._ranged = opened.pipeline.depth_key
+        self._ranged = _range_key(opened.pipeline)
         self._documents.adopt(opened)
         gc.collect()  # the collector counts objects, not bytes, and a few may hold the last scene
         if path := opened.path or opened.pipeline.project.source:
@@ -144,11 +145,11 @@ class Opening(QObject):
         pipeline = self._work.pipeline()
 
         def take(span: tuple[float, float]) -> None:
-            if self._ranged == pipeline.depth_key:
+            if self._ranged == _range_key(pipeline):
                 self._work.source_range.set(span)
 
-        if self._ranged != pipeline.depth_key:
-            self._ranged = pipeline.depth_key
+        if self._ranged != _range_key(pipeline) and not self._work.dragging():
+            self._ranged = _range_key(pipeline)
             self._tasks.call(partial(_slider_range, pipeline), take)
 
     def _fail(self, job: "partial[Job[Opened]]", error: Exception) -> None:
@@ -239,9 +240,17 @@ def _with_networks(progress: Progress) -> list[Progress]:
     return [progress]
 
 
+def _range_key(pipeline: Pipeline) -> object:
+    """A correction may move a surface beyond the scene's range, but a removal cannot."""
+    corrections = [one for one in pipeline.project.retouches if one.effect != Removal()]
+    return pipeline.estimate_key, corrections
+
+
 def _slider_range(pipeline: Pipeline) -> tuple[float, float]:
-    own = pipeline.project.depth and pipeline.known_source_depth
+    own = pipeline.project.depth and pipeline.known_estimate
     far, near = own.span if own else disparity_range(pipeline.source)
+    if pipeline.project.retouches and (depth := pipeline.known_source_depth):
+        far, near = min(far, depth.span[0]), max(near, depth.span[1])
     margin = max(_RANGE_MARGIN * (near - far), _LEAST_MARGIN)
     return math.floor(10 * (far - margin)) / 10, math.ceil(10 * (near + margin)) / 10
 

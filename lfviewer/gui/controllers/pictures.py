@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from lfviewer.editing.edits import WHOLE_PICTURE
 from lfviewer.focus.camera import Engine
 from lfviewer.geometry.warping import Offset
 from lfviewer.gui.controllers.refining import Refining
@@ -67,12 +66,14 @@ class Pictures(QObject):
         self._refining = Refining(state, tasks, window, self._after_and_before)
         self._rest = one_shot(self, _REST_MS, lambda: self._refocus(reduced=False))
         self._refresh_soon = throttled(self, 0, self._refresh)
+        self._is_for_tool = False
         self._mode, self._camera = canvas.mode(), work.camera()
         divided = canvas.divider.through(lambda place: place is not None)
         views_key = work.pipeline.through(lambda pipeline: pipeline.views_key)
         follow(self._start_afresh, work.loaded)
         watch(self._follow_mode, canvas.mode, work.arriving)
-        watch(self._refresh_soon, work.shown, work.draft, views_key, canvas.cropping, divided)
+        watch(self._refresh_soon, work.shown, work.draft, views_key, divided)
+        watch(self._follow_tool, canvas.tool, state.layers.index)
         watch(self._draw_mosaic, work.shown)
         depth = state.depth
         watch(self._draw_depth, work.depth, depth.of_shown, depth.layer, depth.least_confidence)
@@ -102,6 +103,11 @@ class Pictures(QObject):
         self._is_fluent, self._warned = True, False
         for worker in (self._plain, self._focus, self._mosaics):
             worker.discard()
+
+    def _follow_tool(self) -> None:
+        was_for_tool, self._is_for_tool = self._is_for_tool, self._state.tool_changes_picture
+        if was_for_tool or self._is_for_tool:
+            self._refresh_soon()
 
     def _follow_mode(self) -> None:
         mode, self._mode = self._mode, self._canvas.mode()
@@ -138,10 +144,8 @@ class Pictures(QObject):
         return partial(_view_picture, *self._after_and_before(), canvas.viewpoint)
 
     def _after_and_before(self) -> tuple[Pipeline, Pipeline | None]:
-        after = self._work.on_screen
-        if self._canvas.cropping():
-            return after.edited(replace(after.edits, crop=WHOLE_PICTURE)), None
-        divided = self._canvas.divider() is not None
+        after = self._state.on_canvas
+        divided = self._canvas.divider() is not None and not self._canvas.cropping()
         return after, after.with_project(after.project.unedited()) if divided else None
 
     def _refocus(self, reduced: bool) -> None:

@@ -36,6 +36,7 @@ class Refining(QObject):
         after_and_before: Callable[[], tuple[Pipeline, Pipeline | None]],
     ) -> None:
         super().__init__(window)
+        self._state = state
         self._work, self._canvas, self._tasks = state.work, state.canvas, tasks
         self._window, self._after_and_before = window, after_and_before
         self._rest = one_shot(self, _REST_MS, self._start)
@@ -72,7 +73,12 @@ class Refining(QObject):
 
     def _start(self) -> None:
         work, canvas = self._work, self._canvas
-        is_moving = work.dragging() or work.draft() or work.estimating_depth() or canvas.cropping()
+        is_moving = (
+            work.dragging()
+            or work.draft()
+            or work.estimating_depth()
+            or self._state.tool_changes_picture
+        )
         is_known = work.is_settled and work.depth_is_final and not work.project().unfinished
         if self._task or is_moving or not is_known or canvas.mode() is not Mode.REFOCUS:
             return

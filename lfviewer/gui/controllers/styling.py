@@ -1,6 +1,7 @@
 """Runs a stylisation or the training of a style network, and shows it as it goes."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,18 +10,20 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from lfviewer.editing.layers import Asset, Layer, Paint
+from lfviewer.editing.layers import Asset, Layer, Mask, Paint
 from lfviewer.editing.project import Project
+from lfviewer.errors import DownloadError, InputError
 from lfviewer.gui import dialogs
 from lfviewer.gui.model import lazy_modules
+from lfviewer.gui.model.layers import BLANK
 from lfviewer.gui.model.observable import together, watch
-from lfviewer.gui.model.state import PLAIN_LOOK, RunStatus, State, remember
+from lfviewer.gui.model.state import RunStatus, State, remember
 from lfviewer.gui.model.work import Notice, failure_notice
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.gui.widgets.basics import throttled
 from lfviewer.jobs import Job, Progress, with_cpu_fallback
 from lfviewer.pipeline import Device, Pipeline
-from lfviewer.style.download import DownloadError
+from lfviewer.pipeline.selecting import painting_layer
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import NETWORK_SUFFIX, SUFFIXES
 from lfviewer.style.progress import StyleProgress
@@ -52,28 +55,45 @@ class Styling(QObject):
         watch(
             lambda: self._task.hold("paused", style.paused()) if self._task else None, style.paused
         )
+        selection = state.layers.layer.through(lambda one: one.is_bare_selection and one.mask)
         watch(
-            self._estimate_time, style.wants_eta, style.options, work.shown, work.estimating_depth
+            self._estimate_time,
+            selection,
+            style.wants_eta,
+            style.options,
+            work.shown,
+            work.estimating_depth,
         )
 
     @property
     def selected(self) -> Layer | None:
-        paintings = self._work.project().paintings
-        return paintings[min(self._style.selected(), len(paintings) - 1)] if paintings else None
+        """The current layer if it is a painting, and otherwise the topmost one."""
+        current, paintings = self._state.layers.current, self._work.project().paintings
+        return current if current and current.paint else next(reversed(paintings), None)
 
     def start(self, instead: bool = False) -> None:
-        """Paint what is on the screen or, `instead` of the selected painting, what is under it."""
-        project, style, earlier = self._work.project(), self._style, self.selected
-        below, above, look = project.layers, project.layers[:0], style.first_look()
+        """Paint the screen, or a selection that has no effect yet.
+
+        `instead` of the selected painting, paint what is under it, through the same mask.
+        """
+        project, layers, earlier = self._work.project(), self._state.layers, self.selected
+        below, above, look = project.layers, project.layers[:0], BLANK
         if instead and earlier:
             at, look = next(n for n, one in enumerate(below) if one is earlier), earlier
             below, above = (*below[:at], replace(earlier, visible=False)), below[at + 1 :]
-        beneath = project.with_layers(below)
-        paint = beneath.with_painting(style.chosen, style.options()).layers[-1].effect
-        new = replace(look, effect=paint, visible=True)
-        self._work.change(project.with_layers([*below, new, *above]), _STEP)
-        style.first_look.set(PLAIN_LOOK)
-        style.selected.set(len(beneath.paintings))
+        elif layers.layer().is_bare_selection:
+            below, look, above = below[: layers.place], layers.layer(), below[layers.place + 1 :]
+        try:
+            beneath, style = self._work.pipeline().changed(layers=below), self._style
+            paint = painting_layer(beneath, style.chosen, style.options(), look.mask).effect
+        except InputError as error:
+            self._state.notice.set(Notice(f"There is nothing to paint: {error}.", is_failure=True))
+            return
+        with together():
+            new = replace(look, effect=paint, visible=True)
+            self._work.change(project.with_layers([*below, new, *above]), _STEP)
+            layers.index.set(len(below))
+            self._state.canvas.tool.set(None)
         self._carry_on()
 
     def resume(self) -> None:
@@ -102,12 +122,6 @@ class Styling(QObject):
             then()
 
         self._tasks.call(lambda: Asset.of(views.array.copy()), kept)
-
-    def remove_selected(self) -> None:
-        if self.selected:
-            self._work.change(
-                self._work.project().with_layer(self.selected, None), "Remove Painting"
-            )
 
     def train(self) -> None:
         painting, options = self._style.painting(), self._style.options()
@@ -242,25 +256,26 @@ class Styling(QObject):
         self._drop_waiting()
         self._paint, self._unshown, self._losses = None, None, []
         self._style.losses.set(())
-        self._style.first_look.set(PLAIN_LOOK)
-        paintings = self._work.project().paintings
-        shown = [number for number, layer in enumerate(paintings) if layer.visible]
-        self._style.selected.set(shown[-1] if shown else -1)
 
     def _estimate_time(self) -> None:
         """The estimate times VGG once, so it waits until it is wanted and the processor is free."""
         work, style = self._work, self._style
         if style.wants_eta() and work.is_open and not (work.estimating_depth() or style.run()):
-            self._timer.submit(partial(_estimate_seconds, work.pipeline(), style.options()))
+            layer = self._state.layers.layer()
+            mask = layer.mask if layer.is_bare_selection else None
+            self._timer.submit(partial(_estimate_seconds, work.pipeline(), style.options(), mask))
         else:
             self._timer.discard()
             style.eta.set(None)
 
 
-def _estimate_seconds(pipeline: Pipeline, options: StyleOptions) -> float:
+def _estimate_seconds(pipeline: Pipeline, options: StyleOptions, mask: Mask | None) -> float:
     lazy_modules.load_networks()
     from lfviewer.style.estimate import estimate_seconds
 
+    with suppress(InputError):  # an empty selection is refused when the run starts
+        paint = painting_layer(pipeline, "", options, mask).paint
+        pipeline = pipeline.changed(edits=paint.made_with) if paint else pipeline
     return estimate_seconds(pipeline.outline, options, pipeline.device)
 
 

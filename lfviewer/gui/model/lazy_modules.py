@@ -14,7 +14,15 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-_KERNELS = ("editing.document", "editing.compositing", "focus.renderer", "scores", "scenes")
+_KERNELS = (
+    "editing.document",
+    "editing.compositing",
+    "focus.renderer",
+    "scores",
+    "scenes",
+    "retouching.correction",
+    "selection.surfaces",
+)
 _NETWORKS = ("focus.network", "focus.detailnet", "depth.estimate")
 _KNOWN_TORCH_LAYOUTS = ("2.13.",)
 _importing = threading.Lock()

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lfviewer.editing.edits import NEUTRAL
-from lfviewer.editing.layers import Layer
+from lfviewer.editing.edits import WHOLE_PICTURE
+from lfviewer.editing.layers import Removal
 from lfviewer.export import EXPORTS
 from lfviewer.focus.aperture import viewpoint_limits
 from lfviewer.geometry.depth_map import DepthMap
@@ -15,20 +15,19 @@ from lfviewer.geometry.warping import Offset
 from lfviewer.gui.model.arrays import Picture, view_size
 from lfviewer.gui.model.crop import CropState
 from lfviewer.gui.model.depth_pictures import DepthLayer, DepthPicture
+from lfviewer.gui.model.layers import LayerState
 from lfviewer.gui.model.levels import Clipping
 from lfviewer.gui.model.observable import Binding, Value, together, watch
-from lfviewer.gui.model.tone_target import ToneTarget
 from lfviewer.gui.model.viewport import Point, Viewport
 from lfviewer.gui.model.work import NOTHING, Notice, OpenWork
 from lfviewer.lightfield import LightField, ViewIndex
+from lfviewer.pipeline import Pipeline
 from lfviewer.style.options import StyleOptions
 from lfviewer.style.paintings import builtin_networks, builtin_styles
 
 if TYPE_CHECKING:
     from lfviewer.focus.renderer import Frame
     from lfviewer.style.evaluation import Evaluation
-
-PLAIN_LOOK = Layer(NEUTRAL)
 
 
 class Mode(Enum):
@@ -42,6 +41,13 @@ class Mode(Enum):
 class Tool(Enum):
     CROP = "Crop"
     WHITE_BALANCE = "White Balance"
+    OBJECT = "Object"
+    BRUSH = "Brush"
+    DEPTH_RANGE = "Depth Range"
+    DEPTH_PICKER = "Pick Depth"
+
+
+MASK_TOOLS = Tool.OBJECT, Tool.BRUSH, Tool.DEPTH_RANGE
 
 
 class CanvasState:
@@ -83,7 +89,18 @@ class CanvasState:
 
     @property
     def takes_tools(self) -> bool:
-        return self.mode() in (Mode.REFOCUS, Mode.VIEW)
+        """Wrong depth is best selected on the depth map."""
+        is_for_depth = self.is_selecting or self.tool() is Tool.DEPTH_PICKER
+        return self.mode() in (Mode.REFOCUS, Mode.VIEW, *[Mode.DEPTH] * is_for_depth)
+
+    @property
+    def is_selecting(self) -> bool:
+        return self.tool() in MASK_TOOLS
+
+    @property
+    def pivot(self) -> float:
+        """The disparity that stands still as the `viewpoint` moves."""
+        return self._work.camera().focus * (self.mode() is Mode.REFOCUS)
 
     @property
     def photograph(self) -> np.ndarray | None:
@@ -142,8 +159,9 @@ class CanvasState:
         work = self._work
         if (depth := work.depth()) is None:
             return None
-        pivot = work.camera().focus * (self.mode() is Mode.REFOCUS)
-        return depth.along_ray(self.within_view(pixel), self.viewpoint, work.focus_range, pivot)
+        return depth.along_ray(
+            self.within_view(pixel), self.viewpoint, work.focus_range, self.pivot
+        )
 
     def set_focus(self, focus: float, dragging: bool = False) -> None:
         """Views and their grid look the same at any focus, so the picture turns to refocusing."""
@@ -213,10 +231,6 @@ class StyleState:
         self.painting = Value(next(iter(builtin_styles()), ""))
         self.network = Value(next(iter(builtin_networks()), ""))
         self.options = Value(StyleOptions())
-        self.first_look = Value(PLAIN_LOOK)
-        """The strength, colours and range of a project's first painting, before it exists."""
-        self.selected = Value(-1)
-        """Among the project's paintings."""
         self.wants_eta, self.eta = Value(False), Value[float | None](None)
         self.run, self.paused = Value[RunStatus | None](None), Value(False)
         self.losses = Value[tuple[float, ...]](())
@@ -241,8 +255,8 @@ class Preferences:
         self.recent_files, self.recent_paintings, self.recent_networks, self.export_folders = (
             Value[tuple[str, ...]](()) for _ in range(4)
         )
-        self.device = Value[tuple[str, ...]](())
-        """The one chosen, if any."""
+        self.device, self.selection_model = (Value[tuple[str, ...]](()) for _ in range(2))
+        """Each holds the one chosen, if any."""
 
 
 class State:
@@ -250,7 +264,7 @@ class State:
         self.notice = Value[Notice | None](None)
         self.work = OpenWork(self.notice.set)
         self.canvas = CanvasState(self.work)
-        self.crop, self.tone_target = CropState(self.work), ToneTarget(self.work)
+        self.crop, self.layers = CropState(self.work), LayerState(self.work)
         self.depth, self.style, self.check = DepthState(), StyleState(), CheckState()
         self.preferences = Preferences()
         self.devices = Value[dict[str, str]]({})
@@ -259,6 +273,21 @@ class State:
             export: {one.name: Value(one.default) for one in export.options if one.label}
             for export in EXPORTS
         }
+
+    @property
+    def on_canvas(self) -> Pipeline:
+        """What the picture shows: the work, but for what the tool in hand needs to see."""
+        pipeline = self.work.on_screen
+        if self.canvas.cropping():
+            return pipeline.edited(replace(pipeline.edits, crop=WHOLE_PICTURE))
+        if self.canvas.is_selecting:
+            return pipeline.with_project(self.layers.with_object_back(pipeline.project))
+        return pipeline
+
+    @property
+    def tool_changes_picture(self) -> bool:
+        is_removal = self.layers.layer().effect == Removal()
+        return self.canvas.cropping() or (self.canvas.is_selecting and is_removal)
 
     @property
     def device(self) -> str | None:

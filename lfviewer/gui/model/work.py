@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lfviewer.editing.edits import Edits
-from lfviewer.editing.layers import Paint
+from lfviewer.editing.edits import Edits, Tone
+from lfviewer.editing.layers import Layer, Paint
 from lfviewer.editing.project import Project
 from lfviewer.errors import LfviewerError, is_out_of_memory
 from lfviewer.focus.camera import Camera
@@ -182,11 +182,24 @@ def _name_step(before: Project, after: Project) -> str:
     for name, text in _EDIT_NAMES.items():
         if getattr(before.edits, name) != getattr(after.edits, name):
             return text
-    for name, tone in vars(after.edits.tone).items():
-        if tone != getattr(before.edits.tone, name):
-            return name.title()
+    if before.edits.tone != after.edits.tone:
+        return _changed_field(before.edits.tone, after.edits.tone)
     if before.sharpening != after.sharpening:
         return "Sharpening"
     if before.layers != after.layers:
-        return "Painting" if before.paintings != after.paintings else "Depth Range"
+        return _name_layer_step(before.layers, after.layers)
     return "Focus" if replace(before.camera, focus=after.camera.focus) == after.camera else "Camera"
+
+
+def _name_layer_step(before: tuple[Layer, ...], after: tuple[Layer, ...]) -> str:
+    for old, new in zip(before, after, strict=False):
+        if type(old.effect) is type(new.effect) is Tone and old.effect != new.effect:
+            return _changed_field(old.effect, new.effect)
+        if old != new:
+            return f"Layer {_changed_field(old, new)}"
+    return "Layers"
+
+
+def _changed_field(before: object, after: object) -> str:
+    name = next(name for name, value in vars(after).items() if value != getattr(before, name))
+    return name.replace("_", " ").title()

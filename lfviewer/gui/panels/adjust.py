@@ -4,29 +4,15 @@ from dataclasses import replace
 from functools import partial
 
 from lfviewer.editing import sharpening
-from lfviewer.editing.edits import LIMITS, Edits, Tone
-from lfviewer.geometry.depth_map import DepthRange
+from lfviewer.editing.edits import LIMITS, Edits
 from lfviewer.gui.commands import Commands
 from lfviewer.gui.model.observable import Binding, follow, together
 from lfviewer.gui.model.state import Mode, State
-from lfviewer.gui.widgets.basics import Choice, action_button, button, icon_button, row, tool_button
+from lfviewer.gui.panels.tone import add_tone
+from lfviewer.gui.widgets.basics import action_button, button, tool_button
 from lfviewer.gui.widgets.form import Form
 from lfviewer.gui.widgets.histogram import Histogram
 from lfviewer.gui.widgets.sliders import Scale
-
-_SIGNED_HUNDRED = Scale(-1, 1, decimals=0, factor=100)
-_LIGHT = {
-    "exposure": (Scale(*LIMITS["exposure"]), "In stops"),
-    "contrast": (_SIGNED_HUNDRED, "From soft to hard"),
-    "highlights": (_SIGNED_HUNDRED, "Darken or brighten the light parts"),
-    "shadows": (_SIGNED_HUNDRED, "Darken or brighten the dark parts"),
-}
-_COLOUR = {
-    "temperature": (_SIGNED_HUNDRED, "White balance, from cool to warm"),
-    "tint": (_SIGNED_HUNDRED, "White balance, from green to magenta"),
-    "hue": (Scale(*LIMITS["hue"], decimals=0, unit="°"), "Turn all colours round the colour wheel"),
-    "saturation": (_SIGNED_HUNDRED, "From grey to vivid"),
-}
 
 
 class AdjustPanel(Form):
@@ -35,8 +21,7 @@ class AdjustPanel(Form):
         self._state = state
         edits = state.work.edits
         self.add(Histogram(state))
-        self._add_target()
-        self._add_tone(commands)
+        add_tone(self, edits.field("tone"), tool_button(commands.edit.white_balance))
         self._add_sharpening()
         self._add_frame(edits, commands)
         self._add_views(edits)
@@ -46,37 +31,6 @@ class AdjustPanel(Form):
         follow(
             self._fit_scene, state.work.source_range, edits.field("frame"), state.canvas.cropping
         )
-
-    def _add_target(self) -> None:
-        target = self._state.tone_target
-        self._targets = Choice({}, target.index)
-        self._targets.setAccessibleName("Apply to")
-        self._remove = icon_button("close", "Remove this depth range", target.remove_layer)
-        tip = "The whole scene and each depth range keep their own settings"
-        self.named("Apply to", tip, row(self._targets, self._remove)).setAccessibleName("")
-        mask = target.layer.field("mask").through(
-            lambda held: held or DepthRange(0, 0), lambda _, new: new
-        )
-        ends = mask.through(
-            lambda held: (held.far, held.near),
-            lambda old, new: replace(old, far=new[0], near=new[1]),
-        )
-        self._ends = self.range_slider("Depth range", ends, Scale(-1, 1), "From far to near")
-        tip = "The disparity over which the range fades out"
-        self._softness = self.slider("Softness", mask.field("softness"), Scale(0, 1), tip)
-        follow(self._offer_targets, self._state.work.project.field("layers"), target.index)
-
-    def _add_tone(self, commands: Commands) -> None:
-        def add_sliders(settings: dict[str, tuple[Scale, str]]) -> None:
-            for name, (scale, tip) in settings.items():
-                slider = self.slider(name.title(), tone.field(name), scale, tip)
-                slider.slider.setObjectName(name)  # the theme colours some of the grooves
-
-        tone = self._state.tone_target.tone
-        self.heading("Light")
-        add_sliders(_LIGHT)
-        self.heading("Colour", tool_button(commands.edit.white_balance))
-        add_sliders(_COLOUR)
 
     def _add_sharpening(self) -> None:
         canvas, kept = self._state.canvas, self._state.work.project.field("sharpening")
@@ -96,23 +50,6 @@ class AdjustPanel(Form):
         masking = self.slider("Masking", settings.field("masking"), Scale(0, 1, 0, factor=100), tip)
         for slider in (radius, masking):
             amount.through(bool).follow(partial(self.show_row, slider))
-
-    def _offer_targets(self) -> None:
-        target = self._state.tone_target
-        layers, at = self._state.work.project().layers, target.index()
-        targets: dict[str, int | None] = {"The whole scene": None}
-        for index, layer in enumerate(layers):
-            covered = any(above.paint and above.is_active for above in layers[index:])
-            if isinstance(layer.effect, Tone):
-                targets[f"{len(targets)}. {layer.name}" + ", under paint" * covered] = index
-        targets["A depth range" if len(targets) == 1 else "Another depth range"] = len(layers)
-        if at not in targets.values():
-            target.index.set(None)
-            return
-        self._targets.offer(targets)
-        self._remove.setVisible(at is not None and at < len(layers))
-        self._ends.setVisible(at is not None and bool(target.layer().mask))
-        self.show_row(self._softness, not self._ends.isHidden())
 
     def _add_frame(self, edits: Binding, commands: Commands) -> None:
         edit = commands.edit
@@ -174,7 +111,6 @@ class AdjustPanel(Form):
     def _fit_scene(self) -> None:
         state = self._state
         far, near = state.work.source_range()
-        self._ends.set_scale(Scale(far, near))
         self._zero_plane.set_scale(Scale(min(far, 0), max(near, 0)))
         for slider, count in zip(self._grid, self._whole_grid(state.work.edits()), strict=True):
             slider.set_scale(Scale(1, count, decimals=0), default=count)

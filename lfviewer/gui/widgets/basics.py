@@ -59,6 +59,9 @@ def action_button(action: QAction, role: str = "") -> QPushButton:
         widget.setIcon(action.icon())
     widget.setEnabled(action.isEnabled())
     action.enabledChanged.connect(widget.setEnabled)
+    if role == "tool":
+        widget.setCheckable(True)
+        action.changed.connect(lambda: widget.setChecked(action.isChecked()))
     return widget
 
 

@@ -28,6 +28,12 @@ class Form(QWidget):
         self.column.addWidget(widget, stretch)
         return widget
 
+    def part(self) -> "Form":
+        """Controls that are shown and hidden together."""
+        part = self.add(Form(self._dragging, self._name_width))
+        part.column.setContentsMargins(0, 0, 0, 0)
+        return part
+
     def heading(self, text: str, *buttons: QWidget) -> QLabel:
         heading = label(text.upper(), "heading")
         heading.setProperty("beside", bool(buttons))

@@ -1,10 +1,13 @@
 """What the canvas asks of the tool in hand."""
 
+from typing import Any
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from lfviewer.gui.canvas.gestures import Gesture
+from lfviewer.gui.model.observable import Binding
 from lfviewer.gui.model.viewport import Placement, Point
 
 
@@ -13,6 +16,7 @@ class CanvasTool:
 
     hint = ""
     """How to use it, in a few words."""
+    redraws_on: tuple[Binding[Any], ...] = ()
 
     def options(self) -> list[QWidget]:
         """Its controls, for the bar under the picture. Called once."""
@@ -24,6 +28,9 @@ class CanvasTool:
     def drag(self, placement: Placement, start: Point) -> Gesture | None:
         """All that the gesture changes is one undo step. With none, a drag pans."""
         return None
+
+    def release(self) -> None:
+        """A drag has ended."""
 
     def cursor(self, placement: Placement, point: Point) -> Qt.CursorShape:
         inside = placement.pixel_at(*point)

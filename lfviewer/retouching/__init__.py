@@ -1,0 +1,1 @@
+"""Changing the scene itself: removing objects from all views, and correcting depth."""
