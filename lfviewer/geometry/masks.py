@@ -28,7 +28,7 @@ class SurfaceMask:
         self._weights, steps = weights, steepness(weights)
         self._disparity = _fitted(disparity, weights > 0.5, steps > _OUTLINE_STEP, reach)
         pixels = cv2.distanceTransform((steps == 0).view(np.uint8), cv2.DIST_C, 3)
-        self._distance = (pixels - 2) / np.float32(fastest)
+        self._distance = (pixels - 4) / np.float32(fastest)
 
     def seen_from(self, offset: Offset) -> np.ndarray:
         """What the centre cannot see has the mask of the surface that it continues."""
@@ -46,8 +46,9 @@ def _fitted(
 ) -> np.ndarray:
     """A mask's outline belongs to the nearer of its two surfaces, wherever the map has the edge."""
     step = SAME_SURFACE / reach
-    within, without = (nearest_of(disparity, side, 1) for side in (inside, ~inside))
-    own, other = np.where(inside, within, without), np.where(inside, without, within)
+    sides = inside, ~inside
+    own = np.where(inside, *(nearest_of(disparity, side, 1) for side in sides))
+    other = np.where(inside, *(nearest_of(disparity, side, _OUTLINE_WIDTH) for side in sides[::-1]))
     # Here the map has the edge short of the outline, and a strip of the occluder on the background.
     disparity = np.where((own - disparity > step) & (abs(other - disparity) < step), own, disparity)
     # The outline's outer pixels go along, so that a disocclusion has the background on both sides.
@@ -99,14 +100,14 @@ def _carry(
 ) -> None:
     """Look up each `wanted` pixel in the centre. A gap takes the nearest pixels around it."""
     height, width = weights.shape
+    back = 1 / np.hypot(down, right)
     for i in range(height):
         for j in range(width):
-            if wanted[i, j] and not np.isnan(projected[i, j]):
-                disparity = projected[i, j]
+            if not wanted[i, j]:
+                continue
+            disparity = projected[i, j]
+            if not np.isnan(disparity):
                 seen[i, j] = _bilinear(weights, i - disparity * down, j - disparity * right)
-    for i in range(height):
-        for j in range(width):
-            if not (wanted[i, j] and np.isnan(projected[i, j])):
                 continue
             total, mean, distance, limit = 0.0, 0.0, 0, max(height, width)
             while distance < limit:
@@ -115,8 +116,10 @@ def _carry(
                     dy, dx = distance * _DIRECTIONS[way, 0], distance * _DIRECTIONS[way, 1]
                     row, col = i + dy, j + dx
                     if 0 <= row < height and 0 <= col < width and not np.isnan(projected[row, col]):
-                        share, limit = 1 / (dy * dy + dx * dx) ** 4, distance
-                        total, mean = total + share, mean + share * seen[row, col]
+                        # From either side of the gap, a pixel against the parallax is background.
+                        shift, share = projected[row, col] + back, 1 / (dy * dy + dx * dx) ** 4
+                        mean += share * _bilinear(weights, row - shift * down, col - shift * right)
+                        total, limit = total + share, distance
             if total:
                 seen[i, j] = mean / total
 

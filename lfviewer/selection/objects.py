@@ -23,6 +23,7 @@ _SPECK_SHARE = 0.02
 _APPENDAGE_SHARE = 0.12
 _NOISE = np.array([0.02, 0.02, 0.02, 0.25], np.float32)  # of red, green, blue and parallax
 _MOST_DEPTH_EVIDENCE = 3.0
+_FAINTEST = 0.06  # coverage: less is only noise in the colours
 
 
 class ObjectFinder:
@@ -147,7 +148,7 @@ def snapped(found: np.ndarray, picture: np.ndarray, parallax: np.ndarray) -> np.
     covered = (0.5 + evidence[:, :3].sum(1) / (contrast + 1e-6)).clip(0, 1)
     trust = contrast / (contrast + 12) * (steepness(found.view(np.uint8)) > 0)[doubtful]
     alpha[doubtful] += trust * (covered - alpha[doubtful])
-    weights[window] = alpha
+    weights[window] = ((alpha - _FAINTEST) / (1 - 2 * _FAINTEST)).clip(0, 1)
     return weights
 
 

@@ -28,9 +28,11 @@ def refines():
 def act_at_random(user, chance, folder):
     window, commands = user.window, user.window.commands
     panel = user.panel(
-        chance.choice([dock.windowTitle() for dock in window.docks.all] + ["Adjust"])
+        chance.choice([dock.windowTitle() for dock in window.docks.all] + ["Adjust", "Layers", "Layers"])
     )
     actions = [*commands.view.modes, *vars(commands.view).values(), *vars(commands.edit).values()]
+    layer = commands.layer
+    actions += [*2 * layer.tools, layer.new, layer.up, layer.down, layer.invert, layer.rest]
 
     def somewhere(widget):
         return QPoint(chance.randrange(widget.width()), chance.randrange(widget.height()))
@@ -46,6 +48,7 @@ def act_at_random(user, chance, folder):
     controls = [c for kind in (QSlider, QComboBox, QCheckBox) for c in panel.findChildren(kind)]
     for kind in (QSlider, QComboBox, QPushButton):
         controls += window.tool_bar.findChildren(kind)
+    controls += [one for one in panel.findChildren(QPushButton) if one.isCheckable()]
     usable = [c for c in controls if c.isVisible() and c.isEnabled()]
     style, exporting = commands.style, window.controllers.exporting
 
@@ -54,7 +57,7 @@ def act_at_random(user, chance, folder):
         if len(user.state.work.project().paintings) < 3:
             chance.choice([style.start, style.start_instead]).trigger()
 
-    rarer = [paint, paint, style.stop.trigger, style.resume.trigger, style.remove.trigger]
+    rarer = [paint, paint, style.stop.trigger, style.resume.trigger, layer.delete.trigger]
     rarer += [commands.file.use_truth.trigger, commands.file.use_estimate.trigger]
     rarer += [chance.choice([*window.views_panel.turns.values()]).click]
     rarer += [lambda: exporting.write(PICTURE, folder / f"{chance.random()}.png")]
@@ -72,7 +75,7 @@ def act_at_random(user, chance, folder):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_window_ends_up_true_to_its_edits(newcomer, tmp_path, qtbot, seed):
+def test_the_window_ends_up_true_to_its_edits(newcomer, tmp_path, qtbot, offline, seed):
     chance, state, faults = random.Random(seed), newcomer.state, []
     watch(lambda: state.notice() and faults.append(state.notice().details), state.notice)
     save(card_scene([(5, 5), (4, 7), (1, 6)][seed % 3], (40, 56)), tmp_path / "scene.npz")
