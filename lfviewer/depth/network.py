@@ -1,7 +1,6 @@
 """The two passes of the depth network as one model, and its weights on disk."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +13,9 @@ from lfviewer.depth.epinet import SIZE_MULTIPLE, Epinet, PublishedEpinet, ShearL
 from lfviewer.depth.matching import Matcher
 from lfviewer.depth.refiner import HYPOTHESES, Refiner, refiner_inputs
 from lfviewer.depth.stacks import ShearedStacks
-from lfviewer.devices import fast_dtype, to_device
+from lfviewer.devices import fast_dtype
 from lfviewer.geometry.tiles import Window
-from lfviewer.gpu_lock import exclusive
-from lfviewer.weights import load_weights, read_tensors, shipped_weights
+from lfviewer.weights import frozen_model, load_weights, read_tensors, shipped_weights
 
 
 class DepthNetwork(Epinet):
@@ -86,19 +84,17 @@ def _run(network: nn.Module, maps: list[Tensor], view_directions: Tensor) -> She
 
 def load_network(path: Path, device: torch.device) -> DepthNetwork | PublishedEpinet:
     """The network whose weights the file holds."""
-    return _load(path, path.is_file() and path.stat().st_mtime_ns, device)
+    return frozen_model(_read, path, device)
 
 
-@lru_cache(maxsize=2)
-def _load(path: Path, modified: int, device: torch.device) -> DepthNetwork | PublishedEpinet:
+def _read(path: Path) -> DepthNetwork | PublishedEpinet:
     tensors = read_tensors(path)
     is_published = _holds(tensors, "merged")
     model = PublishedEpinet() if is_published else DepthNetwork(_holds(tensors, "refiner"))
-    load_weights(model, path)
+    load_weights(model, path, tensors)
     if isinstance(model, PublishedEpinet):
         model.fold_batch_norm()
-    with exclusive(device):
-        return to_device(model, device).eval().requires_grad_(False)
+    return model
 
 
 def _holds(tensors: Mapping[str, Any], part: str) -> bool:

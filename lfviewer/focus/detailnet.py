@@ -1,7 +1,6 @@
 """DetailNet: one sharp, clean picture from fused views, at 1, 2 or 4 times their size."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +8,17 @@ import torch
 from torch import Tensor, nn
 
 from lfviewer.depth.refiner import Residual
-from lfviewer.devices import fast_dtype, pick_device, to_device
+from lfviewer.devices import fast_dtype, pick_device
 from lfviewer.focus.camera import SCALES
 from lfviewer.focus.fusion import FEATURES, Fusion
 from lfviewer.geometry.resampling import resize
-from lfviewer.geometry.tiles import cover
+from lfviewer.geometry.tiles import OVERLAP, cover
 from lfviewer.geometry.warping import Step
 from lfviewer.gpu_lock import exclusive
 from lfviewer.jobs import Job, Progress
-from lfviewer.weights import load_weights, shipped_weights
+from lfviewer.weights import frozen_model, load_weights, shipped_weights
 
 _WIDTH, _BLOCKS = 48, 6
-_REACH = 16
 _TILE_PIXELS = 360**2
 _STAGE = "Fusing the views"
 
@@ -65,7 +63,7 @@ def restore_job(
     """
     yield Progress(_STAGE, 0)
     device, path = pick_device(device), Path(weights or shipped_weights("detailnet"))
-    model = _load(path, path.is_file() and path.stat().st_mtime_ns, device)
+    model = frozen_model(_read, path, device)
     fusion = Fusion(reference, disparity)
     views = [fusion.placed(view, offset) for offset, view in others.items()]
     picture = np.empty((*np.multiply(disparity.shape, scale), 3), np.float32)
@@ -80,15 +78,12 @@ def restore_job(
         part += resize(fused.mean, part.shape)
         # Tiles overlap by twice the network's reach, so a later one starts in the overlap's middle.
         (top, bottom), (left, right) = ((s.start * scale, s.stop * scale) for s in tile.window)
-        y, x = (_REACH * scale * (start > 0) for start in (top, left))
+        y, x = (OVERLAP // 2 * scale * (start > 0) for start in (top, left))
         picture[top + y : bottom, left + x : right] = part[y:, x:]
         yield Progress(_STAGE, done / len(tiles))
     return picture.clip(0, 1, out=picture)
 
 
-@lru_cache(maxsize=2)
-def _load(path: Path, modified: int, device: torch.device) -> DetailNet:
-    model = DetailNet()
-    load_weights(model, path)
-    with exclusive(device):
-        return to_device(model, device).eval().requires_grad_(False)
+def _read(path: Path) -> DetailNet:
+    load_weights(model := DetailNet(), path)
+    return model

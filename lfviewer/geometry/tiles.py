@@ -9,7 +9,7 @@ import numpy as np
 Window = tuple[slice, slice]
 """The rows and columns of a part of a picture."""
 
-_OVERLAP = 32
+OVERLAP = 32
 _IGNORED = 8  # pixels at a cut edge, where a network sees mostly padding
 
 
@@ -38,7 +38,7 @@ def cover(shape: tuple[int, ...], pixels: int, multiple: int = 1) -> list[Tile]:
     counts = [1, 1]
 
     def side(axis: int) -> int:
-        length = (shape[axis] + (counts[axis] - 1) * _OVERLAP) / counts[axis]
+        length = (shape[axis] + (counts[axis] - 1) * OVERLAP) / counts[axis]
         return math.ceil(length / multiple) * multiple
 
     def spans(axis: int) -> list[slice]:
@@ -46,12 +46,12 @@ def cover(shape: tuple[int, ...], pixels: int, multiple: int = 1) -> list[Tile]:
         starts = np.linspace(0, last, counts[axis]).round().astype(int) * multiple
         return [slice(at, min(at + side(axis), shape[axis])) for at in starts.tolist()]
 
-    while side(0) * side(1) > pixels and max(side(0), side(1)) > 3 * _OVERLAP:
+    while side(0) * side(1) > pixels and max(side(0), side(1)) > 3 * OVERLAP:
         counts[side(1) > side(0)] += 1
     return [Tile(window, shape) for window in product(spans(0), spans(1))]
 
 
 def _fade(span: slice, length: int) -> np.ndarray:
     inwards = np.arange(span.stop - span.start, dtype=np.float32)
-    rise = ((inwards - _IGNORED) / (_OVERLAP - 2 * _IGNORED)).clip(0, 1)
+    rise = ((inwards - _IGNORED) / (OVERLAP - 2 * _IGNORED)).clip(0, 1)
     return np.where(span.start > 0, rise, 1) * np.where(span.stop < length, rise[::-1], 1)

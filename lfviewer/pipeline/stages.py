@@ -319,7 +319,9 @@ class Pipeline:
                 self.estimate_job(), 0, 0 if self.project.retouches else start
             )
             scene = yield from portion(self.retouching.scene_job(estimate), 0, start)
-        lf = yield from portion(self._compositor(scene).light_field_job(), start, 1)
+        lf, layers = scene.views, self.project.pixel_layers
+        if replace(self.edits, zones=()) != Edits() or not all(one.retouches for one in layers):
+            lf = yield from portion(self._compositor(scene).light_field_job(), start, 1)
         return self.store.fields.put(self.views_key, lf, lf.views.nbytes)
 
     def detached_job(self, is_stored: bool = True) -> Job[LightField]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from lfviewer.hub import WEIGHTS_FILE, hub_weights, read_job
 from lfviewer.jobs import Job, Progress
 from lfviewer.locations import cache_folder
 from lfviewer.outputs import atomic_output
+from lfviewer.weights import frozen_model
 
 REPOSITORY = "facebook/sam2.1-hiera-tiny"
 _NAME = "SAM 2.1"
@@ -69,7 +69,7 @@ def encode_job(
     if known := _ENCODED.get(key := (content_key(picture), path, chosen)):
         return known
     yield Progress("Loading the selection model", 0.1)
-    model = _load(path, chosen)
+    model = frozen_model(_read, path, chosen)
     yield Progress("Finding objects", 0.5)
     white = max(float(np.percentile(picture[::4, ::4], 99.5)), _DIMMEST_WHITE)
     method = cv2.INTER_AREA if min(picture.shape[:2]) > _SIDE else cv2.INTER_CUBIC
@@ -95,22 +95,19 @@ def _download_job() -> Job[Path]:
     return path
 
 
-@lru_cache(maxsize=1)
-def _load(path: Path, device: torch.device) -> Any:
+def _read(path: Path) -> Any:
     """The library's default shape is the tiny model's. A config.json could name code to run."""
     if not path.is_file():
         raise FileError(path, f"does not exist: it is the weights of {REPOSITORY}")
     from transformers import Sam2Config, Sam2Model  # slow to import
 
-    with torch.device("meta"):
-        model = Sam2Model(Sam2Config())
+    model = Sam2Model(Sam2Config())
     try:
         stored = load_file(path)  # it also holds the parts for video
-        model.load_state_dict({name: stored[name] for name in model.state_dict()}, assign=True)
+        model.load_state_dict({name: stored[name] for name in model.state_dict()})
     except (SafetensorError, KeyError, RuntimeError) as error:
         raise FileError(path, f"is not the weights of {REPOSITORY}") from error
-    with exclusive(device):
-        return model.to(device, torch.float32).eval()
+    return model
 
 
 def _quick_precision(device: torch.device) -> torch.autocast:

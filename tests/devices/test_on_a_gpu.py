@@ -7,12 +7,13 @@ import pytest
 import torch
 import torch.nn.functional as fn
 
-from lfviewer import devices, gpu_lock
-from lfviewer.depth import estimate, network
+from lfviewer import devices, gpu_lock, weights
+from lfviewer.depth import estimate
 from lfviewer.depth.epinet import PublishedEpinet
 from lfviewer.focus.network import NetworkRenderer
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.jobs import Progress, finish
+from lfviewer.selection import sam
 from lfviewer.style import estimate as style_estimate
 from lfviewer.style import schedule
 from lfviewer.style.methods import paint_job
@@ -35,7 +36,7 @@ def gpu_calls(monkeypatch, tmp_path):
     monkeypatch.setattr(devices, "_cpu_has_bfloat16", lambda: False)
     for module, name in [
         (devices, "_fault"),
-        (network, "_load"),
+        (weights, "_frozen"),
         (style_estimate, "_seconds_per_multiply_add"),
     ]:
         monkeypatch.setattr(module, name, cache(getattr(module, name).__wrapped__))
@@ -49,9 +50,9 @@ def gpu_calls(monkeypatch, tmp_path):
 def vgg_file(tmp_path_factory):
     """Random weights, which need no download."""
     torch.manual_seed(0)
-    weights = VggFeatures("vgg16", torch.device("cpu"), torch.float32).state_dict()
+    tensors = VggFeatures("vgg16", torch.device("cpu"), torch.float32).state_dict()
     path = tmp_path_factory.mktemp("vgg") / "vgg.safetensors"
-    write_tensors(path, {name: 2.4 * tensor for name, tensor in weights.items()}, False)
+    write_tensors(path, {name: 2.4 * tensor for name, tensor in tensors.items()}, False)
     return str(path)
 
 
@@ -193,3 +194,13 @@ def test_training_a_style(gpu_calls, vgg_file, tmp_path, monkeypatch):
     assert gpu_calls["convolution_backward"]
     assert gpu_calls["index_put_"]  # the depth loss
     assert all(tensor.isfinite().all() for tensor in read_tensors(output).values())
+
+
+def test_the_selection_model_runs_there(gpu_calls, tmp_path):
+    from transformers import Sam2Config, Sam2Model
+
+    write_tensors(tmp_path / "model.safetensors", Sam2Model(Sam2Config()).state_dict(), False)
+    encoded = run(sam.encode_job(np.zeros((24, 32, 3), np.float32), tmp_path, None))
+    for prompt in (((3, 4), None), (None, (1, 2, 20, 21))):
+        assert encoded.propose(*prompt)[0].shape == (3, 24, 32)
+    assert gpu_calls

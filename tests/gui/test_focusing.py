@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from lfviewer import refocus
+from lfviewer import refocus, save
 from lfviewer.gui.model.observable import watch
+from lfviewer.lightfield import Capture, Origin
 from lfviewer.pixels import to_integer
 from lfviewer.scores import psnr
 from tests.gui.user import LEFT, along
@@ -102,3 +105,14 @@ def test_leaving_the_picture_ends_a_focus_pull(user):
     user.press("D")
     assert not user.window.controllers.autofocus.is_pulling
     assert user.state.canvas.mode().value == "Depth"
+
+
+def test_the_aperture_has_an_f_number_where_the_optics_are_known(user, scene, tmp_path):
+    label = user.panel("Camera").f_number
+    assert not label.isVisible()
+    origin = Origin(tmp_path / "raw", "Lytro", capture=Capture(f_number=2, view_f_number=22))
+    save(replace(scene, origin=origin), tmp_path / "lytro.npz")
+    user.open(tmp_path / "lytro.npz")
+    assert (label.isVisible(), label.text()) == (True, "f/2.5")
+    user.type_number(user.control("Camera", "Aperture"), "250")
+    assert label.text() == "f/1.0"

@@ -28,7 +28,9 @@ def refines():
 def act_at_random(user, chance, folder):
     window, commands = user.window, user.window.commands
     panel = user.panel(
-        chance.choice([dock.windowTitle() for dock in window.docks.all] + ["Adjust", "Layers", "Layers"])
+        chance.choice(
+            [dock.windowTitle() for dock in window.docks.all] + ["Adjust", "Layers", "Layers"]
+        )
     )
     actions = [*commands.view.modes, *vars(commands.view).values(), *vars(commands.edit).values()]
     layer = commands.layer

@@ -127,7 +127,12 @@ class LayersPanel(Form):
         method = effect.through(lambda held: held.method, lambda _, new: self._correction(new))
         form.heading("Depth")
         form.choice("Correction", method, _CORRECTIONS, "Refocusing and all exports follow it")
-        self._amount = form.slider("Amount", effect.field("amount"), Scale(-1, 1), "In disparities, or in pixels for smoothing")
+        self._amount = form.slider(
+            "Amount",
+            effect.field("amount"),
+            Scale(-1, 1),
+            "In disparities, or in pixels for smoothing",
+        )
         self._picker = form.add(action_button(self._do.pick_depth))
 
     def _correction(self, method: Correction) -> DepthCorrection:
