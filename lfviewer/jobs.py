@@ -52,6 +52,12 @@ def finish(job: Job[Result], report: Callable[[Progress], object] | None = None)
                 report(progress)
 
 
+def done(result: Result) -> Job[Result]:
+    """A job with nothing left to do."""
+    yield from ()
+    return result
+
+
 def relay(job: Job[Result], retell: Callable[[Progress], Iterable[Progress]]) -> Job[Result]:
     """Run `job` within another, yielding what `retell` makes of each of its records."""
     with closing(job):

@@ -112,7 +112,7 @@ def edit(
     """
     from lfviewer.editing.cropping import CropBox
     from lfviewer.editing.edits import NEUTRAL, Edits, Tone
-    from lfviewer.editing.layers import DepthCorrection, Effect, Layer, Removal
+    from lfviewer.editing.layers import DepthCorrection, Effect, Layer, Removal, Selection
     from lfviewer.geometry.depth_map import DepthRange
     from lfviewer.pipeline import white_balance_job
     from lfviewer.pipeline.selecting import depth_at_job, selection_job
@@ -164,8 +164,15 @@ def edit(
     # With nothing else to do, a selection is kept for the window.
     effects.append(tone if where and (tone != NEUTRAL or not any(effects)) else None)
     edited = pipeline.then(edits if where else replace(edits, tone=tone))
+    if isinstance(where, DepthRange) and any(isinstance(one, DepthCorrection) for one in effects):
+        # A correction would move the surface out of its own range.
+        where = Selection.of(
+            where.weights(run(pipeline.source_disparity_job()).disparity).clip(0, 1)
+        )
     layers = [Layer(effect, where) for effect in effects if effect]
     edited = edited.with_project(edited.project.with_layers([*edited.project.layers, *layers]))
+    if remove:  # a project whose removal is refused could not be rendered
+        run(edited.source_disparity_job())
     edited = edited.changed(sharpening=replace(pipeline.project.sharpening, **sharpening))
     _write(
         edited if is_project(path) else edited.changed(camera=pipeline.camera), path, output, force

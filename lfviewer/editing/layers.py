@@ -51,14 +51,22 @@ class Selection:
 
     @classmethod
     def of(cls, weights: np.ndarray, feather: float = 0.0) -> "Selection":
-        """From floats in 0..1, booleans or 8-bit levels."""
-        weights = weights.astype(np.float32) if weights.dtype == bool else weights
-        return cls(Asset.of(to_integer(weights)), feather)
+        """From (height, width) booleans, numbers in 0..1, or levels of 8 or 16 bits."""
+        return cls(Asset.of(to_integer(mask_weights(weights))), feather)
 
     @property
     def weights(self) -> np.ndarray:
         """float32 in 0..1, feathered. Never change it."""
         return _feathered(self)
+
+
+def mask_weights(mask: np.ndarray) -> np.ndarray:
+    """A user's mask as float32."""
+    is_levels = mask.dtype in (np.uint8, np.uint16) and mask.max(initial=0) > 1
+    weights = to_float(mask) if is_levels else mask.astype(np.float32, copy=False)
+    if weights.ndim != 2 or not (weights.size and weights.min() >= 0 and weights.max() <= 1):
+        raise InputError("a mask is a (height, width) array of booleans, or of numbers from 0 to 1")
+    return weights
 
 
 @lru_cache(maxsize=8)  # kept on each selection, the undo history would hold them all
@@ -199,8 +207,8 @@ class Layer:
     def name(self) -> str:
         if self.title or self.paint:
             return self.title or self.effect.name  # type: ignore[union-attr]
-        kind = "Depth" if isinstance(self.effect, DepthCorrection) else type(self.effect).__name__
-        kind = "Selection" if self.is_bare_selection else kind
+        kinds = {Tone: "Adjustment", Removal: "Removal", DepthCorrection: "Depth"}
+        kind = "Selection" if self.is_bare_selection else kinds[type(self.effect)]
         if isinstance(self.mask, DepthRange):
             return f"{kind} at {self.mask.far:.2f} to {self.mask.near:.2f}"
         return kind

@@ -7,7 +7,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from lfviewer import formats
-from lfviewer.editing.edits import NEUTRAL, Edits, Zone
+from lfviewer.editing.edits import NEUTRAL, Edits, Tone, Zone
 from lfviewer.editing.framing import Framing
 from lfviewer.editing.layers import Asset, DepthCorrection, Effect, Layer, Paint, Selection
 from lfviewer.editing.sharpening import Sharpening
@@ -197,7 +197,12 @@ class Project:
         """What was on the screen when `paint` was begun."""
         index = next(n for n, layer in enumerate(self.layers) if layer.effect is paint)
         below = self.with_layers(self.layers[:index])
-        return replace(below, edits=paint.made_with, orientation=paint.orientation)
+        # A zone that has since been named or masked anew is still there, and must not come twice.
+        is_recast = any(isinstance(one.effect, Tone) and not one.zone for one in below.layers)
+        zones = below.edits.zones if is_recast else paint.made_with.zones
+        return replace(
+            below, edits=replace(paint.made_with, zones=zones), orientation=paint.orientation
+        )
 
     def unedited(self) -> "Project":
         """The photograph in the same frame, so that before and after line up."""

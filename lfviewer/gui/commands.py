@@ -267,7 +267,14 @@ class LayerCommands(_Group):
         super().__init__(state, window, layers.layer, layers.shows_mask, canvas.tool)
         action, switch = self._action, self._switch
         self.tools = [
-            switch(tool.value, tip, canvas.using(tool), keys, symbol)
+            action(
+                tool.value,
+                tip,
+                partial(canvas.using(tool).set, True),
+                keys,
+                symbol,
+                checked=canvas.using(tool),
+            )
             for tool, (keys, symbol, tip) in _MASK_TOOLS.items()
         ]
         self.sizes = [
@@ -288,7 +295,7 @@ class LayerCommands(_Group):
         self.show_mask = switch(
             "Show Mask", "Tint what is selected", layers.shows_mask, "O", "mask"
         )
-        tip = "Add a picture’s white parts to the selection"
+        tip = "A picture’s white parts, as a new layer or as the tool in hand would add them"
         self.import_mask = action("Import Mask…", tip, selecting.import_mask)
         tip = "As a PNG in which white is selected"
         self.export_mask = action("Export Mask…", tip, selecting.export_mask, when=masked)

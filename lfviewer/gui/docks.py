@@ -81,9 +81,8 @@ class Docks:
             for dock in self.all:
                 dock.hide()
 
-    def show(self, title: str) -> None:
-        """Bring a panel to the front of its tabs."""
-        next(dock for dock in self.all if dock.windowTitle() == title).raise_()
+    def named(self, title: str) -> QDockWidget:
+        return next(dock for dock in self.all if dock.windowTitle() == title)
 
     def set_enabled(self, enabled: bool) -> None:
         for dock in self.all:

@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from lfviewer.gui import menus
@@ -75,6 +75,10 @@ class MainWindow(QMainWindow):
             self.state.work.dragging.set(False)
         super().changeEvent(event)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:  # wherever the keyboard's focus is
+            self.state.canvas.tool.set(None)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.notice_bar.float_in_place()
 
@@ -123,15 +127,16 @@ class MainWindow(QMainWindow):
         self.panels: dict[str, QWidget] = {
             "Camera": CameraPanel(state),
             "Adjust": AdjustPanel(state, commands),
-            "Layers": LayersPanel(state, commands, lambda: self.docks.show("Style")),
+            "Layers": LayersPanel(state, commands, lambda: self.docks.named("Style").raise_()),
             "Style": StylePanel(state, self.controllers, commands),
             "Check": CheckPanel(state, commands),
             "Export": ExportPanel(state, commands),
         }
         left = {"Views": self.views_panel, "Depth": self.depth_panel}
         self.docks = Docks(self, left, self.panels, self._stored_layout("docks"))
+        self.docks.named("Layers").visibilityChanged.connect(state.layers.panel_is_shown.set)
         state.canvas.tool.watch(
-            lambda: self.docks.show("Layers") if state.canvas.is_selecting else None
+            lambda: self.docks.named("Layers").raise_() if state.canvas.is_selecting else None
         )
 
     def _show_page(self) -> None:

@@ -11,6 +11,7 @@ from lfviewer.pipeline.inputs import (
     open_job,
     painting_alone,
 )
+from lfviewer.pipeline.retouching import RemovalError
 from lfviewer.pipeline.stages import Device, Pipeline
 from lfviewer.pipeline.white_balance import white_balance_job
 
@@ -19,6 +20,7 @@ __all__ = [
     "GROUND_TRUTH",
     "Device",
     "Pipeline",
+    "RemovalError",
     "SourceError",
     "load_depth_job",
     "open_job",

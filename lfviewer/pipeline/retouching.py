@@ -4,23 +4,44 @@ A removal reaches the layers beneath it too. Their masks run on over what it rev
 paint loses the object as the photographs do.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lfviewer import formats
-from lfviewer.cache import MemoryCache, content_key
+from lfviewer.cache import content_key
 from lfviewer.editing.edits import Edits
 from lfviewer.editing.framing import Framing
-from lfviewer.editing.layers import Asset, DepthCorrection, Layer, Paint, Selection, centre_weights
+from lfviewer.editing.layers import (
+    Asset,
+    DepthCorrection,
+    Layer,
+    Mask,
+    Paint,
+    Selection,
+    centre_weights,
+)
 from lfviewer.editing.project import Project
+from lfviewer.errors import InputError
 from lfviewer.geometry.depth_map import DepthMap
 from lfviewer.jobs import Job, finish
 from lfviewer.lightfield import LightField
 
-_MAPS_IN_A_DEPTH = 8  # with those of the other views that it caches
+_LEAST_CHARGE = 2**24  # bytes: a filling's depth goes on to cache other views' maps
 
 if TYPE_CHECKING:
+    from lfviewer.pipeline.stages import SharedCaches
     from lfviewer.retouching.removal import Filling
+
+
+class RemovalError(InputError):
+    """The removal through `mask` cannot be made."""
+
+    def __init__(self, cause: InputError, mask: Mask | None) -> None:
+        super().__init__(str(cause))
+        self.mask = mask
 
 
 @dataclass(frozen=True)
@@ -45,10 +66,9 @@ class _Removed:
 class Retouching:
     """Each step is cached under the very results that it starts from. `known_` ones never wait."""
 
-    def __init__(
-        self, source: LightField, project: Project, steps: MemoryCache, fields: MemoryCache
-    ) -> None:
-        self._source, self._project, self._steps, self._fields = source, project, steps, fields
+    def __init__(self, source: LightField, project: Project, store: "SharedCaches") -> None:
+        self._source, self._project = source, project
+        self._maps, self._fillings, self._fields = store.maps, store.fillings, store.fields
 
     def known_depth(self, estimate: DepthMap) -> DepthMap:
         """It is not final while a removal is still to be made."""
@@ -81,29 +101,42 @@ class Retouching:
                 depth = self._corrected(depth, layer, layer.effect)
                 continue
             key = depth, layer.mask, _identity(removals)
-            if not (filling := self._steps.get(key)) and waits:
-                from lfviewer.retouching.removal import removal_job
-
+            if not (filling := self._fillings.get(key)) and waits:
                 mask = centre_weights(layer.mask, depth.disparity)
-                filling = yield from removal_job(self._views(removals), depth, mask)
-                filling = self._steps.put(key, filling, filling.nbytes)
+                try:
+                    filling = yield from self._filling_job(key, self._views(removals), depth, mask)
+                except InputError as error:
+                    raise RemovalError(error, layer.mask) from error
             if filling:
                 removals.append(_Removed(index, layer, depth, filling))
                 depth = filling.depth if layer.opacity >= 0.5 else depth
             elif depth.final:
-                depth = self._steps.get(depth) or self._steps.put(
-                    depth, replace(depth, final=False), 0
+                depth = self._maps.get(depth) or self._maps.put(
+                    depth, replace(depth, final=False), 1
                 )
         return depth, removals
 
     def _corrected(self, depth: DepthMap, layer: Layer, how: DepthCorrection) -> DepthMap:
-        if known := self._steps.get(key := (depth, layer.mask, how, layer.opacity)):
+        if known := self._maps.get(key := (depth, layer.mask, how, layer.opacity)):
             return known
         from lfviewer.retouching.correction import corrected
 
         mask = centre_weights(layer.mask, depth.disparity)
         result = corrected(depth, mask, how.method, how.amount, layer.opacity)
-        return self._steps.put(key, result, _MAPS_IN_A_DEPTH * result.disparity.nbytes)
+        return self._maps.put(key, result, 1)
+
+    def _filling_job(
+        self,
+        key: Hashable,
+        lf: LightField,
+        depth: DepthMap,
+        mask: np.ndarray,
+        behind: DepthMap | None = None,
+    ) -> Job["Filling"]:
+        from lfviewer.retouching.removal import removal_job
+
+        filling = yield from removal_job(lf, depth, mask, behind)
+        return self._fillings.put(key, filling, max(filling.nbytes, _LEAST_CHARGE))
 
     def _views(self, removals: list[_Removed]) -> LightField:
         if not removals:
@@ -119,37 +152,35 @@ class Retouching:
         if isinstance(layer.mask, Selection) and removed.layer.opacity >= 0.5:
             pixels = Asset.of(removed.filling.continued(layer.mask.pixels.array))
             layer = replace(layer, mask=replace(layer.mask, pixels=pixels))
-        if not ((paint := layer.paint) and paint.complete and paint.views):
+        if not ((paint := layer.paint) and paint.complete):
             return layer
-        key = paint, _identity([removed])
-        if not (cleared := self._fields.get(key)) and waits:
-            cleared = yield from self._paint_job(paint, removed)
-            cleared = self._fields.put(key, cleared, paint.views.array.nbytes)
-        return replace(layer, effect=cleared or paint)
+        try:
+            return replace(layer, effect=(yield from self._paint_job(paint, removed, waits)))
+        except InputError:  # all that was painted is being removed
+            return replace(layer, visible=False)
 
-    def _paint_job(self, paint: Paint, removed: _Removed) -> Job[Paint]:
-        from lfviewer.retouching.removal import removal_job
-
-        assert paint.views
-        lf = Framing(
-            formats.reoriented(self._source, paint.orientation), paint.made_with
-        ).light_field(paint.views.array)
-        if paint.orientation != self._project.orientation:
-            if paint.made_with.frame != Edits():
-                return replace(paint)
-            lf = formats.reoriented(lf, self._project.orientation)
-        framing = Framing(self._source, paint.made_with)
-        before, behind = map(framing.depth, (removed.before, removed.filling.depth))
-        mask = centre_weights(removed.layer.mask, removed.before.disparity)
-        filling = yield from removal_job(
-            lf, before, framing.mask(mask, framing.centre_camera), behind
-        )
-        lf = lf.with_views(lf.views.copy())
-        filling.apply(lf, removed.layer.opacity)
-        views = Asset(
-            lf.views, content_key(paint.views.key, *filling.pixels, str(removed.layer.opacity))
-        )
-        return replace(paint, views=views, orientation=self._project.orientation)
+    def _paint_job(self, paint: Paint, removed: _Removed, waits: bool) -> Job[Paint]:
+        orientation, opacity = self._project.orientation, removed.layer.opacity
+        if not paint.views or (
+            paint.orientation != orientation and paint.made_with.frame != Edits()
+        ):
+            return paint
+        if known := self._fields.get(key := (paint, removed.filling, opacity)):
+            return known
+        then = Framing(formats.reoriented(self._source, paint.orientation), paint.made_with)
+        lf = formats.reoriented(then.light_field(paint.views.array), orientation)
+        if not (filling := self._fillings.get(key[:2])):
+            if not waits:
+                return paint
+            framing = Framing(self._source, paint.made_with)
+            before, behind = map(framing.depth, (removed.before, removed.filling.depth))
+            mask = centre_weights(removed.layer.mask, removed.before.disparity)
+            mask = framing.mask(mask, framing.centre_camera)
+            filling = yield from self._filling_job(key[:2], lf, before, mask, behind)
+        filling.apply(lf := lf.with_views(lf.views.copy()), opacity)
+        views = Asset(lf.views, content_key(paint.views.key, *filling.pixels, str(opacity)))
+        cleared = replace(paint, views=views, orientation=orientation)
+        return self._fields.put(key, cleared, lf.views.nbytes)
 
 
 def _identity(removals: list[_Removed]) -> tuple[tuple["Filling", float], ...]:

@@ -11,7 +11,15 @@ import numpy as np
 
 from lfviewer.editing.edits import Edits
 from lfviewer.editing.framing import Framing
-from lfviewer.editing.layers import Asset, Layer, Mask, Paint, Selection, centre_weights
+from lfviewer.editing.layers import (
+    Asset,
+    Layer,
+    Mask,
+    Paint,
+    Selection,
+    centre_weights,
+    mask_weights,
+)
 from lfviewer.errors import DownloadError, FileError, InputError
 from lfviewer.formats.masks import read_mask
 from lfviewer.geometry.depth_map import DepthRange
@@ -19,7 +27,6 @@ from lfviewer.geometry.resampling import resize
 from lfviewer.geometry.warping import Offset, displacement, warp_view
 from lfviewer.jobs import Job, Remark, with_cpu_fallback
 from lfviewer.pipeline.stages import Pipeline
-from lfviewer.pixels import to_float
 from lfviewer.selection.combining import Combine
 from lfviewer.style.options import STROKE_SIZE_RANGE, StyleOptions
 
@@ -80,7 +87,7 @@ def select_job(
     for clicks, how in ((points, Combine.ADD), (without, Combine.SUBTRACT)):
         for point in clicks:
             mask = finder.find(source_pixel(pipeline, point), None, mask, how)
-    return shown_mask(pipeline, Selection.of(mask)).copy()
+    return shown_mask(pipeline, Selection.of(mask.clip(0, 1))).copy()
 
 
 def source_point(
@@ -131,7 +138,7 @@ def selection_job(
 ) -> Job[Selection]:
     """From a user's array or file, of the edited picture or else of the source's centre view."""
     try:
-        weights = _checked(mask if isinstance(mask, np.ndarray) else read_mask(mask))
+        weights = mask_weights(mask if isinstance(mask, np.ndarray) else read_mask(mask))
         shapes = pipeline.framing.view_shape, pipeline.source.view_shape
         shape = _fitting_shape(weights.shape, shapes)
     except InputError as error:
@@ -143,7 +150,7 @@ def selection_job(
         disparity = (yield from pipeline.source_disparity_job()).disparity
         weights = warp_view(weights, camera, disparity) if is_framed else weights
         weights = weights * centre_weights(within, disparity)
-    return Selection.of(weights, feather)
+    return Selection.of(weights.clip(0, 1), feather)
 
 
 def painting_layer(
@@ -195,14 +202,6 @@ def _check_points(points: Sequence[Sequence[float]], shape: tuple[int, int]) -> 
     for point in points:
         if np.shape(point) != (2,) or not (0 <= point[0] < width and 0 <= point[1] < height):
             raise InputError(f"{point} is not a pixel (x, y) of the {width}×{height} picture")
-
-
-def _checked(mask: np.ndarray) -> np.ndarray:
-    is_levels = mask.dtype in (np.uint8, np.uint16) and mask.max(initial=0) > 1
-    weights = to_float(mask) if is_levels else mask.astype(np.float32)
-    if weights.ndim != 2 or not weights.size or not ((weights >= 0) & (weights <= 1)).all():
-        raise InputError("a mask is a (height, width) array of booleans, or of numbers from 0 to 1")
-    return weights
 
 
 def _fitting_shape(shape: tuple[int, ...], shapes: Sequence[tuple[int, int]]) -> tuple[int, int]:

@@ -26,7 +26,7 @@ from lfviewer.errors import InputError
 from lfviewer.focus.camera import Camera
 from lfviewer.formats.limits import check_size
 from lfviewer.geometry.depth_map import DepthMap
-from lfviewer.jobs import Job, Progress, finish, portion, relay, with_cpu_fallback
+from lfviewer.jobs import Job, Progress, done, finish, portion, relay, with_cpu_fallback
 from lfviewer.lightfield import LightField, ViewIndex
 from lfviewer.pipeline.retouching import Retouching, Scene
 from lfviewer.pixels import to_integer
@@ -40,9 +40,9 @@ if TYPE_CHECKING:
 Device: TypeAlias = "torch.device | str | None"
 
 _KEPT_FIELDS, _KEPT_MAPS = 3, 8
-_RETOUCH_BYTES = 2**27
+_FILLING_BYTES = 2**27
 _DEPTH_SHARE = 0.7
-_BEHIND: WeakKeyDictionary[LightField, "Pipeline"] = WeakKeyDictionary()
+_BEHIND: WeakKeyDictionary[LightField, "Pipeline | None"] = WeakKeyDictionary()
 
 
 class _Renderer:
@@ -66,14 +66,14 @@ class _Renderer:
         return frame
 
 
-class _SharedCaches:
+class SharedCaches:
     """What all the pipelines on one source share."""
 
     def __init__(self, source: LightField) -> None:
         memory = psutil.virtual_memory().total
         self.fields = MemoryCache(min(_KEPT_FIELDS * source.views.nbytes, memory // 4))
         self.maps = MemoryCache(_KEPT_MAPS)
-        self.retouches = MemoryCache(source.views.nbytes + _RETOUCH_BYTES)
+        self.fillings = MemoryCache(source.views.nbytes + _FILLING_BYTES)
         self.oriented: dict[Hashable, LightField] = {}
         self.renderers: WeakKeyDictionary[LightField, dict[Hashable, _Renderer]] = (
             WeakKeyDictionary()
@@ -96,10 +96,10 @@ class Pipeline:
     focus_weights: str | Path | None = None
     inherited_depth: Callable[[], Job[DepthMap]] | None = None
     """In place of an estimate, where `loaded` is itself what a project shows."""
-    store: _SharedCaches = field(default=None, repr=False)  # type: ignore[assignment]
+    store: SharedCaches = field(default=None, repr=False)  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
-        vars(self)["store"] = self.store or _SharedCaches(self.loaded)
+        vars(self)["store"] = self.store or SharedCaches(self.loaded)
 
     @classmethod
     def of(
@@ -228,7 +228,7 @@ class Pipeline:
 
     @cached_property
     def retouching(self) -> Retouching:
-        return Retouching(self.source, self.project, self.store.retouches, self.store.fields)
+        return Retouching(self.source, self.project, self.store)
 
     @property
     def known_source_depth(self) -> DepthMap | None:
@@ -334,11 +334,19 @@ class Pipeline:
         self.discard_checkpoints()
         if not is_stored:
             lf = lf.with_views(lf.views.copy() if lf.views is self.loaded.views else lf.views)
-            _BEHIND[lf] = finished
+            _BEHIND[lf] = yield from finished._depth_alone_job(lf)
         elif lf is not self.loaded or self.project.revision or self.project.has_own_depth:
             lf = replace(lf)
             _BEHIND[lf], LOADED[lf] = finished, LOADED.get(self.loaded, finished.project)
         return lf
+
+    def _depth_alone_job(self, lf: LightField) -> Job["Pipeline | None"]:
+        """A pipeline on `lf` with this depth, if there is any. It keeps no earlier views alive."""
+        if not (self.known_depth or self.project.has_own_depth or self.inherited_depth):
+            return None
+        depth = yield from self.disparity_job()
+        own = Asset.of(depth.disparity) if self.project.has_own_depth else None
+        return Pipeline(replace(lf), Project(None, depth=own), inherited_depth=partial(done, depth))
 
     def finished_job(self) -> Job["Pipeline"]:
         """With every painting on show finished."""

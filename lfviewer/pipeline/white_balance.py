@@ -29,13 +29,13 @@ def white_balance_job(
     project, base = pipeline.project, NEUTRAL
     if layer is None:
         # Paint takes only as much of the tone as has changed since it was made.
-        layers = [one for one in project.paintings if one.is_active]
+        layers = [one for one in project.layers if one.is_active and (one.paint or one.retouches)]
         base = next((one.paint.made_with.tone for one in reversed(layers) if one.paint), base)
         project = replace(project, edits=replace(project.edits, tone=base)).with_layers(layers)
     else:
         project = project.with_layers(project.layers[:layer])
     beneath = pipeline.with_project(project)
-    if beneath.views_need_depth and not beneath.known_source_depth:
+    if beneath.views_need_depth and (project.retouches or not beneath.known_source_depth):
         yield from beneath.source_disparity_job()
     picture = beneath.view(view or beneath.outline.reference_view)
     red, green, blue = np.log2(_light_at(picture, *pixel)).tolist()

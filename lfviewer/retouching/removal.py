@@ -33,7 +33,7 @@ _SIDE_SHARE = 0.2  # of an object's depth: the sides that outer views see, and t
 _MOST_MATCHED_VIEWS = 49
 _NEAR_DONORS, _FAR_DONORS = 24, 56
 _ENOUGH_DONORS, _LEAST_TRUST = 2, 0.7
-_SURFACE_DISTANCE = 30  # pixels that are worth as much as a step to another surface
+_COLOUR_DISTANCE, _PARALLAX_DISTANCE = 200, 20  # the pixels that a unit of each is worth
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,26 +47,27 @@ class Filling:
     covered: np.ndarray
     """(valid views, height, width): the masks within `window`."""
     pixels: list[np.ndarray]
-    reach: float
+    appearance: np.ndarray
+    """The new centre view's colours and depth within `window`, scaled as distances in pixels."""
 
     @property
     def nbytes(self) -> int:
-        return self.covered.nbytes + sum(part.nbytes for part in self.pixels)
+        return sum(part.nbytes for part in (self.covered, self.appearance, *self.pixels))
 
     def continued(self, mask: np.ndarray) -> np.ndarray:
         """A mask of the centre view, run on over each surface that is revealed."""
         result = mask.copy()
         if self.hole.any():
-            result[self.hole] = mask[self._origins]
+            result[self.hole] = mask[self.window][self._origins]
         return result
 
     @cached_property
     def _origins(self) -> tuple[np.ndarray, ...]:
-        """For each pixel of the hole, the nearest one around it at the same depth."""
-        parallax = self.depth.disparity * (self.reach * _SURFACE_DISTANCE / SAME_SURFACE)
-        rim = np.nonzero(grown(self.hole, 2 * FRINGE) & ~self.hole)
-        tree = KDTree(np.column_stack([*rim, parallax[rim]]))
-        nearest = tree.query(np.column_stack([*np.nonzero(self.hole), parallax[self.hole]]))[1]
+        """For each pixel of the hole, the nearest one around it of the same depth and colour."""
+        hole = self.hole[self.window]
+        rim, inside = np.nonzero(grown(hole, 2 * FRINGE) & ~hole), np.nonzero(hole)
+        tree = KDTree(np.column_stack([*rim, self.appearance[rim]]))
+        nearest = tree.query(np.column_stack([*inside, self.appearance[inside]]), eps=0.3)[1]
         return rim[0][nearest], rim[1][nearest]
 
     def apply(self, lf: LightField, opacity: float = 1.0) -> None:
@@ -83,14 +84,15 @@ def removal_job(
     lf: LightField, depth: DepthMap, mask: np.ndarray, behind: DepthMap | None = None
 ) -> Job[Filling]:
     """The depth `behind` the object is found unless it is given."""
-    selected, reach = mask > _LEAST_WEIGHT, grid_reach(lf)
+    reach = grid_reach(lf)
+    selected = _without_neighbours(mask > _LEAST_WEIGHT, depth.disparity * np.float32(reach))
     if not selected.any():
         nothing = np.zeros((lf.valid.sum(), 0, 0), bool)
         pixels = [np.zeros((0, 3), lf.views.dtype)] * len(nothing)
-        return Filling(depth, selected, bounds(selected), nothing, pixels, reach)
+        return Filling(depth, selected, bounds(selected), nothing, pixels, np.zeros(0))
     hole, disparity = _with_fringe(selected, depth.disparity, reach)
     if hole.mean() > _LARGEST_SHARE:
-        raise InputError("the selection leaves too little of the picture to fill its place from")
+        raise InputError("the selection cannot be removed: it leaves too little of the picture")
     parallax = reach * max(map(abs, depth.span))
     context = max(_LEAST_CONTEXT, 3 * inner_distance(hole).max(), 2 * parallax + 8)
     window = bounds(hole, math.ceil(context))
@@ -99,8 +101,20 @@ def removal_job(
     cleared = (behind or depth).disparity.copy()
     if not behind:
         cleared[window] = yield from portion(views.hidden_depth_job(), 0.15, 0.4)
-    pixels = yield from portion(views.fill_job(cleared[window]), 0.4, 1)
-    return Filling(DepthMap(cleared, depth.confidence), hole, window, views.covered, pixels, reach)
+    centre, pixels = yield from portion(views.fill_job(cleared[window]), 0.4, 1)
+    colours, parallax = cv2.GaussianBlur(centre, (3, 3), 0), cleared[window] * np.float32(reach)
+    appearance = np.dstack([_COLOUR_DISTANCE * colours, _PARALLAX_DISTANCE * parallax])
+    return Filling(
+        DepthMap(cleared, depth.confidence), hole, window, views.covered, pixels, appearance
+    )
+
+
+def _without_neighbours(selected: np.ndarray, parallax: np.ndarray) -> np.ndarray:
+    """A mask's rim may stray onto something nearer, which is to stay."""
+    weights, size = selected.astype(np.float32), (8 * FRINGE - 1,) * 2
+    usual = cv2.blur(parallax * weights, size) / (cv2.blur(weights, size) + 1e-6)
+    beside = nearest_of(parallax, ~grown(selected, FRINGE), 2 * FRINGE)
+    return selected & ((parallax - usual < SAME_SURFACE) | (parallax - beside > SAME_SURFACE))
 
 
 def _with_fringe(
@@ -150,8 +164,8 @@ class _Views:
         clear, offsets = [~self.covered[n] for n in chosen], list(map(self._offset, chosen))
         return hidden_depth_job(greys, clear, offsets, self._disparity, self._hole, self._reach)
 
-    def fill_job(self, disparity: np.ndarray) -> Job[list[np.ndarray]]:
-        """The new pixels of each view, in a scene whose centre has `disparity`."""
+    def fill_job(self, disparity: np.ndarray) -> Job[tuple[np.ndarray, list[np.ndarray]]]:
+        """The new centre view, whose `disparity` is given, and each view's new pixels."""
         yield Progress(stage := "Filling its place", 0)
         scene = LayeredScene(self._lf, DepthMap(disparity))
         # The disparity that each view sees, in 16 bits to spare memory.
@@ -182,7 +196,7 @@ class _Views:
             pixels[number] = to_integer(found, self._lf.views.dtype)
 
         yield from portion(in_threads(stage, fill, self._numbers), 0.4, 1)
-        return [pixels[number] for number in self._numbers]
+        return centre, [pixels[number] for number in self._numbers]
 
     def _centre(self, disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The centre view without the object, and how far each of its points was really seen."""

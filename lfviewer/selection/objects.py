@@ -20,7 +20,7 @@ _MODEL_SIDE = 256  # of its masks
 _MODEL_WEIGHT, _SURFACE_WEIGHT = 0.6, 0.6  # beside the share of an outline that lies on depth edges
 _NEARLY_ALL = 0.9
 _SPECK_SHARE = 0.02
-_APPENDAGE_SHARE = 0.12
+_APPENDAGE_SHARE, _WIDEST_OCCLUDER = 0.12, 20
 _NOISE = np.array([0.02, 0.02, 0.02, 0.25], np.float32)  # of red, green, blue and parallax
 _MOST_DEPTH_EVIDENCE = 3.0
 _FAINTEST = 0.06  # coverage: less is only noise in the colours
@@ -77,7 +77,7 @@ class ObjectFinder:
         return max(areas) / sum(areas) + on_edges + _SURFACE_WEIGHT * overlap
 
     def _appendages(self, found: np.ndarray) -> np.ndarray:
-        """Small surfaces that run on from the object: holes in its mask, and spikes or ears."""
+        """Small surfaces that run on from the object: holes, spikes, and gaps between occluders."""
         added = np.zeros_like(found)
         if not found.any():
             return added
@@ -95,6 +95,8 @@ class ObjectFinder:
         ahead = count(apart & (parallax - cv2.erode(parallax, None) > STEP))
         behind = count(apart & (cv2.dilate(parallax, None) - parallax > STEP))
         wanted = (joined > 2) & (ahead > 3 * behind + under / 4) | (joined > 4 * (under + behind))
+        level = np.abs(nearest_of(parallax, grown(inside, -2), _WIDEST_OCCLUDER) - parallax) < STEP
+        wanted |= (count(level) > 0.7 * count(~inside)) & (behind > 3 * ahead)
         wanted &= count(~inside) < _APPENDAGE_SHARE * inside.sum()
         within = np.zeros_like(found)
         within[window] = True

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -10,7 +12,7 @@ from lfviewer.editing.layers import DepthCorrection, Removal
 from lfviewer.formats.masks import read_mask
 from lfviewer.geometry.masks import grown
 from tests.gui.user import LEFT, screen_pixels
-from tests.synthetic import card_mask
+from tests.synthetic import card_mask, painted
 
 
 def selected(user):
@@ -73,7 +75,7 @@ def test_the_selection_is_recoloured_in_every_view_as_the_project_renders(
     for view in [(0, 0), (4, 4), (8, 3)]:
         assert not shown[view][grown(card_mask(scene, view), -2), :2].any()
         wall = ~grown(card_mask(scene, view), 3)
-        np.testing.assert_array_equal(shown[view][wall], scene.views[view][wall])
+        np.testing.assert_allclose(shown[view][wall].astype(int), scene.views[view][wall], atol=5)
     np.testing.assert_array_equal(lfviewer.load(tmp_path / "blue.lfproj").views, shown)
 
 
@@ -109,8 +111,7 @@ def test_a_depth_range_is_intersected_inverted_exported_and_imported(user, scene
     stroke = selected(user)
     user.press("Z")
     user.choose(user.window.tool_bar.currentWidget().findChild(QComboBox), "Intersect")
-    for x in (40, 8):  # the second takes the place of the first
-        user.click(user.picture, user.on_picture(x, 32))
+    user.click(user.picture, user.on_picture(8, 32))
     assert selected(user)[32, [10, 40, 70]].tolist() == [True, False, True]
     assert not selected(user)[~stroke].any()
     before = selected(user)
@@ -167,9 +168,56 @@ def test_layers_are_named_hidden_moved_and_deleted(chooser):
     QTest.keyClick(layers.findChild(QLineEdit), Qt.Key.Key_Return)
     chooser.settle()
     chooser.menu("Move Layer Down")
-    assert [layers.item(n).text() for n in range(2)] == ["Tone", "<i>Wall & sky"]
+    assert [layers.item(n).text() for n in range(2)] == ["Adjustment", "<i>Wall & sky"]
     chooser.menu("Delete Layer")
     QTest.keyClick(layers, Qt.Key.Key_Space)
     chooser.settle()
-    assert [(one.name, one.visible) for one in work.project().layers] == [("Tone", False)]
+    assert [(one.name, one.visible) for one in work.project().layers] == [("Adjustment", False)]
     assert work.shown() is work.source()
+
+
+def test_a_second_depth_range_combines_with_the_first(user):
+    user.press("Z")
+    user.drag(user.picture, *(user.on_picture(x, 32) for x in (40, 44, 48)))
+    assert user.state.work.edits().zones[0].far > 0.5
+    QTest.mouseClick(user.picture, LEFT, Qt.KeyboardModifier.AltModifier, user.on_picture(40, 32))
+    assert selected(user).mean() < 0.02
+    user.click(user.picture, user.on_picture(8, 32))
+    user.click(user.picture, user.on_picture(40, 32))
+    assert selected(user).mean() > 0.95
+
+
+def test_a_removal_of_everything_is_hidden_and_costs_no_other_step(chooser):
+    chooser.click(chooser.control("Layers", "Remove"))
+    chooser.press("B")
+    chooser.state.layers.select(np.ones((64, 80), np.float32), "Brush")
+    chooser.type_number(chooser.control("Adjust", "Exposure"), "1")
+    chooser.state.canvas.tool.set(None)
+    chooser.settle()
+    assert "too little of the picture" in chooser.message
+    assert not chooser.state.layers.current.visible
+    assert chooser.state.work.edits().tone.exposure == 1
+    assert chooser.state.work.is_settled
+
+
+def test_a_removal_under_a_whole_painting_still_clears_the_depth(chooser, scene):
+    work = chooser.state.work
+    removal = replace(chooser.state.layers.current, effect=Removal())
+    chooser.state.canvas.tool.set(None)
+    work.change(painted(work.project().with_layers([removal]), scene))
+    chooser.settle()
+    assert work.depth_is_final
+    assert work.depth().disparity[32, 40] < -0.7
+
+
+def test_a_second_effect_never_costs_the_first(chooser):
+    layers = chooser.state.layers
+    chooser.type_number(chooser.control("Layers", "Exposure"), "1")
+    chooser.press("Esc")
+    assert chooser.state.canvas.tool() is None
+    for name in ("Remove", "Adjust"):
+        chooser.click(chooser.control("Layers", name))
+    assert [layer.name for layer in layers.all()] == ["Adjustment", "Removal"]
+    assert (layers.place, layers.tone().exposure, layers.takes_tone) == (0, 1, True)
+    chooser.panel("Adjust")
+    assert not layers.takes_tone

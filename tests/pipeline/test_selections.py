@@ -1,5 +1,7 @@
 """Selections, removals and depth corrections among a project's other edits."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +11,17 @@ from hypothesis import strategies as st
 
 import lfviewer
 from lfviewer.cli import main
-from lfviewer.editing.apply import apply_edits
+from lfviewer.editing.apply import apply_edits, white_balance
 from lfviewer.editing.edits import Edits, Tone
 from lfviewer.editing.layers import DepthCorrection, Layer, Removal, Selection
 from lfviewer.editing.project import Project
 from lfviewer.editing.project_file import read_project, save_project
 from lfviewer.errors import InputError
 from lfviewer.formats.images import write_image
+from lfviewer.geometry.depth_map import DepthRange
 from lfviewer.geometry.masks import grown
 from lfviewer.jobs import finish
-from lfviewer.pipeline import Pipeline, SourceError
+from lfviewer.pipeline import Pipeline, SourceError, white_balance_job
 from lfviewer.pipeline.selecting import painting_layer, selection_job, shown_mask, source_pixel
 from lfviewer.scores import psnr
 from lfviewer.style.options import StyleOptions
@@ -110,7 +113,7 @@ def test_a_removal_is_made_once_and_previews_never_wait_for_it():
     faint = fresh.changed(layers=[replace(GONE, opacity=0.5, title="Faint")], edits=Edits())
     stages = set()
     half = finish(faint.views_job(), lambda progress: stages.add(progress.stage)).views
-    assert stages == {"Applying edits"}
+    assert not stages
     assert abs(half - (gone / 2 + SCENE.views / 2)).max() <= 0.51
 
 
@@ -153,6 +156,48 @@ def test_only_the_frame_around_a_small_object_is_painted():
         assert changed[moved].mean() > 0.95
 
 
+def test_a_painting_that_is_wholly_removed_goes():
+    middle = BARE.changed(edits=Edits(crop=(0.3, 0.3, 0.7, 0.7)))
+    paint = painted(middle.project, finish(middle.views_job())).layers[0]
+    np.testing.assert_array_equal(views(paint, GONE), views(GONE))
+
+
+def test_paintings_beneath_a_removal_are_cleared_once():
+    layers = [
+        replace(painted(BARE.project, SCENE, SCENE.views // n).layers[0], opacity=0.5)
+        for n in (2, 3, 4)
+    ]
+    views(*layers, GONE)
+    stages, brighter = set(), BARE.changed(layers=[*layers, GONE], edits=Edits(tone=Tone(1)))
+    finish(brighter.views_job(), lambda progress: stages.add(progress.stage))
+    assert stages == {"Applying edits"}
+
+
+def test_the_white_balance_is_read_where_the_object_was():
+    gone = BARE.changed(layers=[GONE])
+    expected = white_balance(finish(gone.views_job()), 32, 24)
+    assert finish(white_balance_job(gone, (32, 24))) == expected != white_balance(SCENE, 32, 24)
+
+
+def test_a_zone_named_while_a_painting_waits_is_beneath_it_once():
+    zoned = BARE.changed(layers=[Layer(Tone(1), DepthRange(0, 2))]).project
+    project = zoned.with_painting("nocturne", StyleOptions("network"))
+    project = project.with_layer(project.layers[0], replace(project.layers[0], title="Card"))
+    assert [one.name for one in project.beneath(project.layers[1].paint).layers] == ["Card"]
+
+
+def test_a_chain_of_edits_keeps_its_depth_but_not_its_earlier_views():
+    first = lfviewer.edit(SCENE, DepthCorrection("shift", 1), ON_CARD, disparity=SCENE.ground_truth)
+    last, earlier = (
+        lfviewer.edit(lfviewer.edit(first, Tone(1)), Tone(1), ON_CARD),
+        weakref.ref(first.views),
+    )
+    del first
+    gc.collect()
+    assert earlier() is None
+    assert lfviewer.estimate_depth(last)[24, 32] == 2
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -191,6 +236,9 @@ def test_the_commands_give_what_the_functions_do(folder):
     np.testing.assert_array_equal(lfviewer.load("gone.lfproj").views, expected.views)
     assert run("edit scene --mask card.png --set-depth 4 4 --shift-depth 0.5 -o moved.lfproj") == 0
     assert abs(lfviewer.estimate_depth(lfviewer.load("moved.lfproj"))[24, 32] + 0.5) < 0.1
+    assert run("edit scene --depth-range 0 2 --set-depth 4 4 --fill black -o both.lfproj") == 0
+    assert not lfviewer.load("both.lfproj").views[2, 2, 24, 32].any()
+    assert run("edit scene --depth-range -9 9 --remove -o refused.lfproj") == 1
     assert run("stylize scene --method network --style nocturne --mask card.png -o painted") == 0
     expected = lfviewer.stylize(lf, "nocturne", "network", mask=ON_CARD)
     np.testing.assert_array_equal(lfviewer.load("painted").views, expected.views)

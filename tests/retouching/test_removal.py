@@ -98,3 +98,13 @@ def test_a_fence_is_removed_from_a_real_scene(real, name, least):
     centre, outer = next(figures).value, next(figures).value
     assert centre > least
     assert outer > centre - 2
+
+
+def test_a_mask_that_grazes_something_nearer_leaves_it_whole():
+    scene = card_scene((5, 5), (48, 64))
+    mask = np.zeros(scene.view_shape, bool)
+    mask[18:30, 4:18] = True
+    cleared = lfviewer.edit(scene, Removal(), mask, disparity=scene.ground_truth)
+    core = grown(card_mask(scene), -1)
+    np.testing.assert_array_equal(cleared.views[2, 2][core], scene.views[2, 2][core])
+    assert lfviewer.estimate_depth(cleared)[core].min() == 1

@@ -8,6 +8,8 @@ from time import perf_counter
 from PySide6.QtCore import QObject
 
 from lfviewer.editing.edits import Edits
+from lfviewer.editing.layers import Removal
+from lfviewer.editing.project import Project
 from lfviewer.gui.model import lazy_modules
 from lfviewer.gui.model.observable import together, watch
 from lfviewer.gui.model.state import State
@@ -15,7 +17,7 @@ from lfviewer.gui.model.work import Notice, failure_notice
 from lfviewer.gui.tasks import Task, Tasks
 from lfviewer.gui.widgets.basics import one_shot, throttled
 from lfviewer.lightfield import LightField
-from lfviewer.pipeline import Pipeline
+from lfviewer.pipeline import Pipeline, RemovalError
 
 _REST_PER_DRAFT = 4  # times what compositing a draft took, so that the painting gets on
 
@@ -28,6 +30,7 @@ class Evaluating(QObject):
         self._depth_task: Task | None = None
         self._views_task: Task | None = None
         self._given_up: Hashable = None
+        self._retouched: Hashable = None
         self._shown_by = work.pipeline()
         self._rest = one_shot(self, 0, self._catch_up)
         self._catch_up_soon = throttled(self, 0, self._catch_up)
@@ -36,6 +39,7 @@ class Evaluating(QObject):
         watch(self.estimate_depth, work.pipeline.through(lambda pipeline: pipeline.estimate_key))
         depth_key = work.pipeline.through(lambda pipeline: pipeline.depth_key)
         watch(throttled(self, 0, self._show_depth), depth_key)
+        watch(self._catch_up_soon, depth_key)
         watch(self._use_device, state.preferences.device, state.devices)
         watch(self._fall_behind, views_key)
         watch(self._catch_up_soon, work.draft, work.dragging, state.canvas.tool, state.layers.index)
@@ -88,6 +92,7 @@ class Evaluating(QObject):
         work, pipeline = self._work, self._work.on_screen
         if known := pipeline.known_light_field:
             self._show(pipeline, known)
+            self._finish_hidden_removal()
             return
         awaits_depth = pipeline.views_need_depth and work.estimating_depth()
         if awaits_depth or work.dragging() or self._state.tool_changes_picture:
@@ -101,6 +106,17 @@ class Evaluating(QObject):
                 uses_networks=pipeline.views_need_depth,
             )
             task.withdrawn.connect(lambda: self._give_up(None))
+
+    def _finish_hidden_removal(self) -> None:
+        """Under an opaque painting no view needs it, but the depth does."""
+        work, pipeline = self._work, self._work.pipeline()
+        is_busy = work.estimating_depth() or work.dragging() or self._state.tool_changes_picture
+        is_due = (
+            (estimate := pipeline.known_estimate) and estimate.final and not work.depth_is_final
+        )
+        if is_due and not is_busy and self._retouched != pipeline.depth_key:
+            self._retouched = pipeline.depth_key
+            self.estimate_depth()
 
     def _take(self, pipeline: Pipeline, started: float, lf: LightField) -> None:
         self._views_task = None
@@ -118,10 +134,20 @@ class Evaluating(QObject):
         """Go back to what can be shown. Redo tries again."""
         self._views_task, self._given_up = None, self._work.on_screen.views_key
         self._state.notice.set(failure_notice("Applying edits", error) if error else None)
-        if not self._work.draft():
+        if isinstance(error, RemovalError):
+            self._work.amend(partial(_with_removal_hidden, error))
+        elif not self._work.draft():
             self._work.undo()
         if self._given_up != self._work.on_screen.views_key:
             self._given_up = None
+
+
+def _with_removal_hidden(error: RemovalError, project: Project) -> Project:
+    """Steps may have been taken since, which undoing would lose."""
+    return project.with_layers(
+        replace(one, visible=False) if (one.effect, one.mask) == (Removal(), error.mask) else one
+        for one in project.layers
+    )
 
 
 def _probe_devices() -> tuple[dict[str, str], list[str]]:

@@ -23,7 +23,7 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Overlay(QObject):
-    """A layer whose effect shows gets only an outline, which leaves its colours to be judged."""
+    """It is tinted while it is made, and only outlined once its colours are to be judged."""
 
     def __init__(self, state: State, tasks: Tasks, parent: QObject) -> None:
         super().__init__(parent)
@@ -50,7 +50,9 @@ class Overlay(QObject):
             layers.overlay.set(None)
             return
         has_effect = layer.is_active and (layer.paint or isinstance(layer.effect, Tone))
-        is_tinted = layers.shows_mask() or not (has_effect or canvas.mode() is Mode.DEPTH)
+        is_tinted = layers.shows_mask() or (
+            is_selecting and not has_effect and canvas.mode() is not Mode.DEPTH
+        )
         pivot = canvas.pivot * any(canvas.viewpoint)
         wanted = layer.mask, canvas.viewpoint, pivot, is_tinted
         if (key := (*wanted, depth, beneath.edits.frame)) != self._drawn:

@@ -14,6 +14,7 @@ from lfviewer.editing.layers import Mask, Selection
 from lfviewer.export.targets import mask_job
 from lfviewer.formats.images import SUFFIXES
 from lfviewer.gui import dialogs
+from lfviewer.gui.model.layers import BLANK
 from lfviewer.gui.model.observable import watch
 from lfviewer.gui.model.state import State, Tool, remember
 from lfviewer.gui.model.work import Notice, failure_notice
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from lfviewer.selection.objects import Box, ObjectFinder
 
 _SAME_SPOT = 3
+_IMPORT = "Import Mask"
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Selecting(QObject):
         self._finder: ObjectFinder | None = None
         self._made_for: Hashable = None
         self._has_model = True
-        self._waiting: list[Prompt] = []
+        self._waiting: list[tuple[Prompt, int]] = []
         self._last: _Answer | None = None
         self._worker = tasks.latest("Selecting", self._take)
         watch(self._forget_clicks, state.work.loaded)
@@ -66,7 +68,7 @@ class Selecting(QObject):
         )
 
     def ask(self, prompt: Prompt) -> None:
-        self._waiting.append(prompt)
+        self._waiting.append((prompt, self._layers.place))
         self._prepare()
 
     def choose_model(self) -> None:
@@ -85,10 +87,13 @@ class Selecting(QObject):
         pipeline = layers.beneath
 
         def take(selection: Selection) -> None:
-            if state.work.loaded() is pipeline.loaded:
-                how = layers.combine() if state.canvas.is_selecting else Combine.ADD
-                weights = how(layers.weights(layers.mask(), how), selection.weights)
-                layers.select(weights, "Import Mask")
+            if state.work.loaded() is not pipeline.loaded:
+                return
+            if state.canvas.is_selecting:
+                how = layers.combine()
+                layers.select(how(layers.weights(layers.mask(), how), selection.weights), _IMPORT)
+            else:
+                layers.add(replace(BLANK, mask=selection), _IMPORT)
 
         if path:
             job = partial(selection_job, pipeline, path)
@@ -163,9 +168,11 @@ class Selecting(QObject):
         layers, finder, last = self._layers, self._finder, self._last
         if finder:
             layers.model_status.set("" if finder.encoded else "No model: by depth alone")
+        # A click was meant for the layer that was current then.
+        self._waiting = [one for one in self._waiting if one[1] == layers.place]
         if not (finder and self._waiting) or self._worker.busy:
             return
-        prompt = self._waiting.pop(0)
+        prompt, _ = self._waiting.pop(0)
         asked = _Answer(prompt, layers.mask(), 0)
         if last and last.after == layers.mask() and _is_repeat(prompt, last.prompt):
             asked = replace(last, rank=last.rank + 1)

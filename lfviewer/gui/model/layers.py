@@ -95,19 +95,21 @@ class LayerState:
         return centre_weights(mask, depth.disparity)
 
     def select(self, weights: np.ndarray, label: str) -> None:
-        mask = Selection.of(weights, getattr(self.mask(), "feather", 0.0))
+        mask = Selection.of(weights.clip(0, 1), getattr(self.mask(), "feather", 0.0))
         self.set(replace(self.layer(), mask=mask), label)
 
     def invert(self) -> None:
         self.select(1 - self.weights(self.mask(), Combine.ADD), "Invert Selection")
 
     def select_the_rest(self) -> None:
-        """As a new layer."""
+        """As a new layer. Beneath a removal, it also covers what that reveals."""
         weights, feather = (
             self.weights(self.mask(), Combine.ADD),
             getattr(self.mask(), "feather", 0),
         )
-        self.add(Layer(NEUTRAL, Selection.of(1 - weights, feather)), "Select the Rest")
+        at = self.place if self.layer().effect == Removal() else len(self.all())
+        rest = Selection.of((1 - weights).clip(0, 1), feather)
+        self._splice(at, 0, [Layer(NEUTRAL, rest)], "Select the Rest")
 
     def with_object_back(self, project: Project) -> Project:
         """While a removal's mask is being changed, its object must be there to point at."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtGui import QColor, QHideEvent, QShowEvent
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QPushButton
 
 from lfviewer.editing.edits import NEUTRAL, Tone
@@ -67,12 +67,6 @@ class LayersPanel(Form):
         self._add_correction(self._parts[DepthCorrection])
         self.column.addStretch()
         follow(self._show_layer, self._layers.layer, state.work.source_range)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self._layers.panel_is_shown.set(True)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._layers.panel_is_shown.set(False)
 
     def _add_effects(self, form: Form) -> None:
         self._effects: dict[type, QPushButton] = {}
@@ -143,14 +137,23 @@ class LayersPanel(Form):
         return DepthCorrection(method, amount)
 
     def _choose_effect(self, kind: type) -> None:
+        """A layer has one effect. A second goes on a layer of its own, so that none is lost."""
         layers, layer = self._layers, self._layers.layer()
         self._state.canvas.tool.set(None)
+        twins = [
+            n
+            for n, one in enumerate(layers.all())
+            if one.mask == layer.mask and isinstance(one.effect, kind)
+        ]
+        effect = NEUTRAL if kind is Paint else kind()
+        if twins:
+            layers.index.set(layers.place if layers.place in twins else twins[-1])
+        elif layer.effect in (NEUTRAL, DepthCorrection()):
+            layers.set(replace(layer, effect=effect), _EFFECTS[kind][0])
+        else:
+            layers.add(Layer(effect, layer.mask), _EFFECTS[kind][0])
         if kind is Paint:
-            if not (layer.paint or layer.is_bare_selection) and layer.mask:
-                layers.add(Layer(NEUTRAL, layer.mask), "New Layer")
             self._show_styles()
-        elif not isinstance(layer.effect, kind):
-            layers.set(replace(layer, effect=kind(), keep_colours=False), _EFFECTS[kind][0])
         self._show_layer()
 
     def _choose_colour(self) -> None:

@@ -65,7 +65,8 @@ class PaintingsBox(Form):
         layers = self._state.layers
         self.show_row(self._heading, bool(layers.all()))
         self._look.setVisible(bool(self._styling.selected) and not layers.layer().is_bare_selection)
-        self.start.setText("Stylise Selection" if layers.layer().is_bare_selection else "Stylise")
+        what = " Selection" if layers.layer().is_bare_selection else " All" * bool(layers.mask())
+        self.start.setText(f"Stylise{what}")
         self.instead.setVisible(self._do.start_instead.isEnabled())
         self.resume.setVisible(self._do.resume.isEnabled())
 

@@ -61,7 +61,8 @@ def action_button(action: QAction, role: str = "") -> QPushButton:
     action.enabledChanged.connect(widget.setEnabled)
     if role == "tool":
         widget.setCheckable(True)
-        action.changed.connect(lambda: widget.setChecked(action.isChecked()))
+        for signal in (action.changed, widget.clicked):
+            signal.connect(lambda: widget.setChecked(action.isChecked()))
     return widget
 
 

@@ -151,12 +151,13 @@ class DepthRangeTool(_MaskTool):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._range = Value(DepthRange(0, 0))
-        self._before: Mask | None = None
+        self._begin(None, Combine.ADD)
         self._after: object = ()
         watch(self._take_up, state.canvas.tool, state.layers.index)
+        watch(self._start_anew, state.layers.combine)
 
     def options(self) -> list[QWidget]:
-        ends = range_ends(Binding(self._range, self._select, self._range.watch))
+        ends = range_ends(Binding(self._range, self._adjust, self._range.watch))
         slider = RangeSlider(ends, Scale(-1, 1), self._work.dragging)
         slider.setAccessibleName("Depth range")
         slider.setToolTip("From far to near")
@@ -165,9 +166,11 @@ class DepthRangeTool(_MaskTool):
         return [slider, *super().options()]
 
     def click(self, pixel: tuple[int, int]) -> None:
+        self._begin(self._layers.mask(), self._how)
         self._select_depths([self._depth_at(pixel)], _CLICKED_RANGE)
 
     def drag(self, placement: Placement, start: Point) -> Gesture:
+        self._begin(self._layers.mask(), self._how)
         met = [self._depth_at(_at(placement, start))]
 
         def move(now: Point) -> None:
@@ -181,7 +184,10 @@ class DepthRangeTool(_MaskTool):
         nearer_half, mask = DepthRange(round((far + near) / 2, 2), near), self._layers.mask()
         if mask != self._after or not self._canvas.tool():
             self._range.set(mask if isinstance(mask, DepthRange) else nearer_half)
-            self._after = ()
+            self._start_anew()
+
+    def _start_anew(self) -> None:
+        self._after = ()
 
     def _depth_at(self, point: Point) -> float | None:
         scene = self._layers.beneath
@@ -195,11 +201,20 @@ class DepthRangeTool(_MaskTool):
             far, near = round(min(known) - spare, 2), round(max(known) + spare, 2)
             self._select(replace(self._range(), far=far, near=near))
 
+    def _begin(self, before: Mask | None, how: Combine) -> None:
+        self._before, self._operation = before, how
+
+    def _adjust(self, wanted: DepthRange) -> None:
+        """The slider changes the last range that was selected, or the layer's own."""
+        if (mask := self._layers.mask()) != self._after:
+            is_own = isinstance(mask, DepthRange) and self._how is Combine.ADD
+            self._begin(None if is_own else mask, self._how)
+        self._select(wanted)
+
     def _select(self, wanted: DepthRange) -> None:
-        layers, how = self._layers, self._how
+        layers, how = self._layers, self._operation
         self._range.set(wanted)
-        self._before = self._before if layers.mask() == self._after else layers.mask()
-        if how is Combine.ADD and (self._before is None or isinstance(self._before, DepthRange)):
+        if how is Combine.ADD and self._before is None:
             layers.set(replace(layers.layer(), mask=wanted), "Depth Range")
         else:
             before, region = (layers.weights(mask, how) for mask in (self._before, wanted))
