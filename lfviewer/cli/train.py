@@ -101,8 +101,8 @@ def refocusnet(
 @app.command()
 def detailnet(
     output: Output = Path("detailnet.safetensors"),
-    steps: Steps = 30000,
-    scenes: Scenes = 900,
+    steps: Steps = 14000,
+    scenes: Scenes = 400,
     validation_scenes: Held = 16,
     textures: Textures = None,
     data: Captures = None,

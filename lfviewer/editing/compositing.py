@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from lfviewer import formats
-from lfviewer.editing.edits import Tone
+from lfviewer.editing.edits import NEUTRAL, Tone
 from lfviewer.editing.framing import Framing
 from lfviewer.editing.layers import Layer, Mask, Paint, Selection
 from lfviewer.editing.match_histograms import HistogramMatcher
@@ -156,7 +156,12 @@ class Compositor:
             later = ((n.effect, w) for n, w in layers[above:] if isinstance(n.effect, Tone))
             return highlight_ceiling(later, peak)
 
-        picture = np.ascontiguousarray(apply_tone(photograph, edits.tone, ceiling(0), True))
+        (first, _), *others = layers
+        is_lone_tone = isinstance(first.effect, Tone) and not (others or first.keep_colours)
+        if is_lone_tone and edits.tone == NEUTRAL:  # floats would take longer than the tone
+            picture = photograph.copy()
+        else:
+            picture = np.ascontiguousarray(apply_tone(photograph, edits.tone, ceiling(0), True))
         for above, (layer, weights) in enumerate(layers, 1):
             match layer.effect:
                 case Tone() as tone if not layer.keep_colours:
@@ -171,7 +176,7 @@ class Compositor:
                     effect = apply_tone(patch[0], later_tone, ceiling(above), as_float=True)
                     weights = weights if patch[1] is None else weights * patch[1]
             _blend(picture, effect, weights, layer.keep_colours)
-        return rounded(picture, photograph.dtype)
+        return rounded(picture, photograph.dtype) if picture.dtype.kind == "f" else picture
 
 
 class _Placement:

@@ -54,7 +54,7 @@ def apply_tone(
     if tone == NEUTRAL:
         return to_float(picture) if as_float else picture
     result = np.empty(picture.shape, np.float32 if as_float else picture.dtype)
-    white = None if result.dtype.kind == "f" else np.float32(np.iinfo(result.dtype).max)
+    white = _white(result)
     _tone(np.ascontiguousarray(picture), *_steps(tone, picture, peak), ceiling, None, white, result)
     return result
 
@@ -62,8 +62,8 @@ def apply_tone(
 def blend_tone(
     picture: np.ndarray, tone: Tone, ceiling: np.ndarray | None, weights: np.ndarray, peak: float
 ) -> None:
-    """`apply_tone` under a map of `weights`, in place on a contiguous float32 picture."""
-    _tone(picture, *_steps(tone, picture, peak), ceiling, weights, None, picture)
+    """`apply_tone` under a map of `weights`, in place on a contiguous picture."""
+    _tone(picture, *_steps(tone, picture, peak), ceiling, weights, _white(picture), picture)
 
 
 def peak_level(tone: Tone) -> float:
@@ -77,6 +77,10 @@ def highlight_ceiling(tones: Iterable[tuple[Tone, np.ndarray]], peak: float) -> 
     lifts = [1 + (factor - 1) * weights for factor, weights in factors if factor > 1]
     # Above its toe the sRGB curve is a power, so a gain in light is a gain about its offset.
     return 1.055 * reduce(np.multiply, lifts) - 0.055 if lifts else None
+
+
+def _white(picture: np.ndarray) -> np.float32 | None:
+    return None if picture.dtype.kind == "f" else np.float32(np.iinfo(picture.dtype).max)
 
 
 def _headroom(tone: Tone, peak: float) -> float:
@@ -226,13 +230,16 @@ def _tone(
             r = _clipped(colour * r + grey, top)
             g = _clipped(colour * g + grey, top)
             b = _clipped(colour * b + grey, top)
+            if white is not None:
+                r, g, b = r * white, g * white, b * white
             if weights is not None:
-                row[3 * x] += weights[y, x] * (r - row[3 * x])
-                row[3 * x + 1] += weights[y, x] * (g - row[3 * x + 1])
-                row[3 * x + 2] += weights[y, x] * (b - row[3 * x + 2])
-            elif white is None:
+                rest = np.float32(1) - weights[y, x]
+                r += rest * (row[3 * x] - r)
+                g += rest * (row[3 * x + 1] - g)
+                b += rest * (row[3 * x + 2] - b)
+            if white is None:
                 row[3 * x], row[3 * x + 1], row[3 * x + 2] = r, g, b
             else:
-                row[3 * x] = np.int32(r * white + np.float32(0.5))
-                row[3 * x + 1] = np.int32(g * white + np.float32(0.5))
-                row[3 * x + 2] = np.int32(b * white + np.float32(0.5))
+                row[3 * x] = np.int32(r + np.float32(0.5))
+                row[3 * x + 1] = np.int32(g + np.float32(0.5))
+                row[3 * x + 2] = np.int32(b + np.float32(0.5))
