@@ -24,7 +24,7 @@ from lfviewer.pixels import LUMA
 from lfviewer.weights import shipped_weights
 
 _MAPS = ArrayCache("depth", 2**30)
-_METHOD_VERSION = "2"  # a change to the method must raise it, or cached maps are reused
+_METHOD_VERSION = "3"  # a change to the method must raise it, or cached maps are reused
 
 
 def depth_job(

@@ -11,6 +11,8 @@ _RIDGE = 1.0  # in px²: it levels a plane whose support lies along one line
 _EVEN_ODDS, _BLEND_POWER = 3.5, 5
 _USUAL_ERROR = 0.15  # in shears, of a doubtful pixel that is on the right surface
 _SPECK_PIXELS = 3
+_WIDEST_PIT, _PIT_CONTEXT = 11, 121
+_PIT_DEPTH, _PIT_TRUST = 0.7, 0.8
 _MOMENTS = 9
 
 
@@ -24,6 +26,7 @@ def fill_low_confidence(
     shears = np.where(_specks(shears), cv2.medianBlur(shears, 5), shears)
     # Outlines are doubtful too, but they are thin, and the network places them best.
     trust, area = _area_median(confidence), _area_median(probability)
+    shears = _without_pits(shears, confidence, trust)
     smooth, sureness = cv2.GaussianBlur(colour, (3, 3), 0), cv2.erode(area, None) ** 3
     links = (_links(smooth, shears, sureness, axis) for axis in (0, 1))
     weight = np.minimum(probability, area).clip(0.1) ** 10
@@ -35,6 +38,15 @@ def fill_low_confidence(
     likelihood = np.exp(-np.abs(change) / _USUAL_ERROR) + (1 - area) ** 2 / 2 + 1e-6
     kept = (_odds(trust) / _EVEN_ODDS) ** _BLEND_POWER * (1 + 1 / likelihood) / 2
     return shears + change / (1 + kept)
+
+
+def _without_pits(shears: np.ndarray, confidence: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """A real gap shows a background that is also seen nearby. A dark line may pass for one."""
+    closed = cv2.morphologyEx(shears, cv2.MORPH_CLOSE, np.ones((_WIDEST_PIT,) * 2))
+    is_trusted = (np.minimum(confidence, trust) > _PIT_TRUST) & (closed - shears < _PIT_DEPTH)
+    farthest = cv2.erode(np.where(is_trusted, shears, closed.max()), np.ones((_PIT_CONTEXT,) * 2))
+    floor = np.minimum(closed, farthest)
+    return np.where((floor - shears > _PIT_DEPTH) & (confidence < _PIT_TRUST), floor, shears)
 
 
 def _area_median(chance: np.ndarray) -> np.ndarray:

@@ -29,8 +29,8 @@ _MEAN_SHEARS = 26  # past this many for the average pixel, closer or smaller vie
 _MOST_SWEPT_PIXELS = 1.2e6
 _MOST_HALVINGS = 4
 _CONFIDENT = 0.3
-_POOR_CONFIDENCE = 0.6
-_CLEAR_GAIN = 0.2
+_POOR_CONFIDENCE = 0.7
+_CLEAR_GAIN = 0.12
 
 
 @dataclass(frozen=True)

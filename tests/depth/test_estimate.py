@@ -28,7 +28,7 @@ def share_within(disparity, truth, tolerance):
     return (np.abs(disparity - truth) <= tolerance).mean()
 
 
-@pytest.mark.parametrize(("name", "most"), [("cotton", (0.31, 0.61)), ("antinous", (3.6, 3.5))])
+@pytest.mark.parametrize(("name", "most"), [("cotton", (0.24, 0.4)), ("antinous", (2.4, 1.4))])
 def test_benchmark_scenes(real, name, most):
     lf = real(f"hci/{name}")
     scores = depth_scores(lfviewer.estimate_depth(lf), lf.ground_truth)
@@ -39,8 +39,8 @@ def test_benchmark_scenes(real, name, most):
 @pytest.mark.parametrize(
     ("name", "truth", "unit", "tolerance", "most"),
     [
-        ("printed_cover", None, None, 0.15, 16),
-        ("teddy_pair", "disp6.png", 4, 1, 11),
+        ("printed_cover", None, None, 0.15, 3),
+        ("teddy_pair", "disp6.png", 4, 1, 7),
         ("tsukuba", "truedisp.row3.col3.pgm", 16, 1, 3),
     ],
 )

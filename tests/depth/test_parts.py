@@ -130,3 +130,16 @@ def test_matching_leaves_out_the_views_that_a_nearer_surface_blocks():
     assert seen[left].max() < 0.003
     assert visible[right].max() == 0
     assert every[right].mean() > 0.03
+
+
+def test_a_doubtful_pit_is_levelled_unless_its_depth_is_seen_nearby():
+    shears, confidence = np.zeros((60, 80), np.float32), np.full((60, 80), 0.95, np.float32)
+    shears[20:23, 10:40], confidence[20:23, 10:40] = -4, 0.6
+
+    def at_the_pit():
+        colour = np.dstack([shears / 8] * 3)
+        return fill_low_confidence(shears, np.full_like(shears, 0.95), confidence, colour)[21, 25]
+
+    assert abs(at_the_pit()) < 0.1
+    shears[:, 60:] = -4
+    assert at_the_pit() < -3.5
