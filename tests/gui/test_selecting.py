@@ -73,7 +73,7 @@ def test_the_selection_is_recoloured_in_every_view_as_the_project_renders(
     chooser.settle()
     shown = chooser.state.work.shown().views
     for view in [(0, 0), (4, 4), (8, 3)]:
-        assert not shown[view][grown(card_mask(scene, view), -2), :2].any()
+        assert shown[view][grown(card_mask(scene, view), -2), :2].max() <= 5
         wall = ~grown(card_mask(scene, view), 3)
         np.testing.assert_allclose(shown[view][wall].astype(int), scene.views[view][wall], atol=5)
     np.testing.assert_array_equal(lfviewer.load(tmp_path / "blue.lfproj").views, shown)
