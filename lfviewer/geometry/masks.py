@@ -6,13 +6,14 @@ import cv2
 import numba
 import numpy as np
 
-from lfviewer.geometry.depth_layers import SAME_SURFACE
 from lfviewer.geometry.tiles import Window
 from lfviewer.geometry.visibility import project_disparity
 from lfviewer.geometry.warping import Offset, displacement
 
 _OUTLINE_STEP = 0.1  # of a mask, within three pixels
 _OUTLINE_WIDTH = 2
+_MIXED = 0.33  # from a half: the outline goes on past such a pixel
+_LEAST_STEP = 1.0  # pixels of parallax in the farthest view
 _DIRECTIONS = np.array([(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x])
 
 
@@ -25,8 +26,9 @@ class SurfaceMask:
         margin = min(math.ceil(fastest * reach), min(weights.shape) // 4)
         self._frame = tuple(slice(margin, margin + side) for side in weights.shape)
         weights, disparity = (np.pad(one, margin, "edge") for one in (weights, disparity))
+        self._step = _LEAST_STEP / reach
         self._weights, steps = weights, steepness(weights)
-        self._disparity = _fitted(disparity, weights > 0.5, steps > _OUTLINE_STEP, reach)
+        self._disparity = _fitted(disparity, weights, steps > _OUTLINE_STEP, self._step)
         pixels = cv2.distanceTransform((steps == 0).view(np.uint8), cv2.DIST_C, 3)
         self._distance = (pixels - 4) / np.float32(fastest)
 
@@ -37,25 +39,28 @@ class SurfaceMask:
         # Most of a mask is uniform for further than any parallax, and costs nothing.
         steps, seen = max(map(abs, offset)), self._weights.copy()
         projected = project_disparity(self._disparity, offset, self._distance <= 2 * steps)
-        _carry(self._weights, projected, *displacement(1.0, offset), self._distance <= steps, seen)
+        _carry(
+            self._weights,
+            self._disparity,
+            self._step,
+            projected,
+            *displacement(1.0, offset),
+            self._distance <= steps,
+            seen,
+        )
         return seen[self._frame]
 
 
 def _fitted(
-    disparity: np.ndarray, inside: np.ndarray, outline: np.ndarray, reach: float
+    disparity: np.ndarray, weights: np.ndarray, outline: np.ndarray, step: float
 ) -> np.ndarray:
     """A mask's outline belongs to the nearer of its two surfaces, wherever the map has the edge."""
-    step = SAME_SURFACE / reach
-    sides = inside, ~inside
-    own = np.where(inside, *(nearest_of(disparity, side, 1) for side in sides))
-    other = np.where(inside, *(nearest_of(disparity, side, _OUTLINE_WIDTH) for side in sides[::-1]))
-    # Here the map has the edge short of the outline, and a strip of the occluder on the background.
-    disparity = np.where((own - disparity > step) & (abs(other - disparity) < step), own, disparity)
-    # The outline's outer pixels go along, so that a disocclusion has the background on both sides.
+    # Its outer pixels go along, so that a disocclusion has the background on both sides.
     for _ in range(_OUTLINE_WIDTH):
         near = cv2.dilate(disparity, None)
         is_behind = outline & (near - disparity > step)
-        disparity, outline = np.where(is_behind, near, disparity), outline & ~is_behind
+        disparity = np.where(is_behind, near, disparity)
+        outline = outline & ~is_behind & grown(is_behind & (abs(weights - 0.5) < _MIXED), 1)
     return disparity
 
 
@@ -92,13 +97,15 @@ def bounds(mask: np.ndarray, margin: int = 0) -> Window:
 @numba.njit(cache=True, nogil=True)
 def _carry(
     weights: np.ndarray,
+    centre: np.ndarray,
+    step: float,
     projected: np.ndarray,
     down: float,
     right: float,
     wanted: np.ndarray,
     seen: np.ndarray,
 ) -> None:
-    """Look up each `wanted` pixel in the centre. A gap takes the nearest pixels around it."""
+    """Look up each `wanted` pixel in the centre, whose map is given. A gap takes the nearest."""
     height, width = weights.shape
     back = 1 / np.hypot(down, right)
     for i in range(height):
@@ -107,7 +114,8 @@ def _carry(
                 continue
             disparity = projected[i, j]
             if not np.isnan(disparity):
-                seen[i, j] = _bilinear(weights, i - disparity * down, j - disparity * right)
+                y, x = i - disparity * down, j - disparity * right
+                seen[i, j] = _bilinear(weights, centre, y, x, disparity, step)
                 continue
             total, mean, distance, limit = 0.0, 0.0, 0, max(height, width)
             while distance < limit:
@@ -118,18 +126,28 @@ def _carry(
                     if 0 <= row < height and 0 <= col < width and not np.isnan(projected[row, col]):
                         # From either side of the gap, a pixel against the parallax is background.
                         shift, share = projected[row, col] + back, 1 / (dy * dy + dx * dx) ** 4
-                        mean += share * _bilinear(weights, row - shift * down, col - shift * right)
+                        y, x = row - shift * down, col - shift * right
+                        mean += share * _bilinear(weights, centre, y, x, -np.inf, step)
                         total, limit = total + share, distance
             if total:
                 seen[i, j] = mean / total
 
 
 @numba.njit(inline="always")
-def _bilinear(values: np.ndarray, y: float, x: float) -> float:
+def _bilinear(
+    values: np.ndarray, disparity: np.ndarray, y: float, x: float, surface: float, step: float
+) -> float:
+    """Without taps that are a `step` in front of `surface`, or of the farthest if all are."""
     height, width = values.shape
     y, x = min(max(y, 0), height - 1), min(max(x, 0), width - 1)
     top, left = int(y), int(x)
-    bottom, last = min(top + 1, height - 1), min(left + 1, width - 1)
-    upper = values[top, left] + (x - left) * (values[top, last] - values[top, left])
-    lower = values[bottom, left] + (x - left) * (values[bottom, last] - values[bottom, left])
-    return upper + (y - top) * (lower - upper)
+    rows, cols = (top, top + (y > top)), (left, left + (x > left))
+    farthest = np.inf
+    for row in rows:
+        farthest = min(farthest, disparity[row, cols[0]], disparity[row, cols[1]])
+    total = mean = 0.0
+    for row, down in ((rows[0], 1 - (y - top)), (rows[1], y - top)):
+        for col, across in ((cols[0], 1 - (x - left)), (cols[1], x - left)):
+            if disparity[row, col] <= max(surface, farthest) + step:
+                total, mean = total + down * across, mean + down * across * values[row, col]
+    return mean / total

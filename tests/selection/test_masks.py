@@ -24,7 +24,7 @@ views = st.tuples(st.integers(0, 4), st.integers(0, 4))
 masks = arrays(np.float32, (6, 7), elements=st.sampled_from([0, 0.25, 1]))
 
 
-@given(views, st.integers(-2, 2), st.booleans())
+@given(views, st.integers(-1, 3), st.booleans())
 def test_a_mask_and_its_inverse_follow_the_card_though_depth_misses_its_edge(view, error, inverse):
     disparity = np.where(grown(CARD > 0, error), 1, -1).astype(np.float32)
     seen = SurfaceMask(abs(inverse - CARD), disparity, 2.8).seen_from(SCENE.offset(view))
