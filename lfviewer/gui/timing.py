@@ -77,21 +77,29 @@ class WindowDriver(QObject):
         self.wait(lambda: self.frames > frames)
         return perf_counter() - start
 
-    def mouse(self, kind: QEvent.Type, widget: QWidget, across: float, *, held: bool) -> None:
-        place = QPointF(across * widget.width(), widget.height() / 2)
+    def mouse(
+        self, kind: QEvent.Type, widget: QWidget, across: float, down: float = 0.5, *, held: bool
+    ) -> None:
+        place = QPointF(across * widget.width(), down * widget.height())
         left, none = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
         button = none if kind == QEvent.Type.MouseMove else left
         buttons, keys = left if held else none, Qt.KeyboardModifier.NoModifier
         event = QMouseEvent(kind, place, widget.mapToGlobal(place), button, buttons, keys)
         QApplication.sendEvent(widget, event)
 
-    def drag(self, widget: QWidget, seconds: float) -> float:
-        """Sweep to and fro at a mouse's rate, and let go. Returns the frames shown a second."""
-        self.mouse(QEvent.Type.MouseButtonPress, widget, 0.5, held=True)
+    def drag(
+        self, widget: QWidget, seconds: float, rows: tuple[float, float] = (0.5, 0.5)
+    ) -> float:
+        """Sweep to and fro at a mouse's rate, and let go. Returns the frames shown a second.
+
+        It goes between `rows`, in shares of the height, so that a brush never retraces its stroke.
+        """
+        self.mouse(QEvent.Type.MouseButtonPress, widget, 0.5, rows[0], held=True)
         start, frames, across = perf_counter(), self.frames, 0.5
         while (elapsed := perf_counter() - start) < seconds:
             across = 0.5 + 0.4 * math.sin(math.tau * (elapsed + 0.1) / _SWEEP_S)
-            self.mouse(QEvent.Type.MouseMove, widget, across, held=True)
+            down = rows[0] + (rows[1] - rows[0]) * elapsed / seconds
+            self.mouse(QEvent.Type.MouseMove, widget, across, down, held=True)
             self.rest(_MOUSE_INTERVAL_S)
         self.mouse(QEvent.Type.MouseButtonRelease, widget, across, held=False)
         return (self.frames - frames) / elapsed
@@ -201,7 +209,8 @@ def _editing(driver: WindowDriver) -> Trial:
 def _selecting(driver: WindowDriver) -> Trial:
     state, window = driver.state, driver.window
     state.canvas.using(Tool.BRUSH).set(True)
-    yield "Brushing a selection", f"{driver.drag(window.canvas.picture, _DRAG_S):.0f} frames/s"
+    rate = driver.drag(window.canvas.picture, _DRAG_S, rows=(0.97, 0.7))
+    yield "Brushing a selection", f"{rate:.0f} frames/s"
     state.canvas.tool.set(None)
     driver.settle()
     rate = driver.drag(_exposure(window.panels["Layers"]), _DRAG_S / 2)

@@ -72,6 +72,7 @@ class Stroke:
         self._weights = np.zeros(shape, np.float32)
         self._last: np.ndarray | None = None
         self._seeds: list[Pixel] = []
+        self._span = np.inf, -np.inf
 
     def extend(self, points: Sequence[Sequence[float]]) -> np.ndarray:
         """The whole stroke's mask, once it has gone on through the points (x, y)."""
@@ -99,12 +100,14 @@ class Stroke:
         np.maximum(window, ((self._radius + 0.5 - distance) / fade).clip(0, 1), out=window)
 
     def _follow(self, parallax: np.ndarray, start: np.ndarray, end: np.ndarray) -> None:
-        """A stroke that has crossed something else takes its surface up again on the far side."""
+        """A stroke that has crossed something else goes on at the depths that it has met."""
         for x, y in np.rint(np.linspace(start, end, int(np.hypot(*end - start)) + 2)).astype(int):
             if not (0 <= y < parallax.shape[0] and 0 <= x < parallax.shape[1]):
                 continue
-            if not self._seeds or abs(parallax[y, x] - parallax[self._seeds[-1][::-1]]) <= STEP:
+            here, (far, near) = float(parallax[y, x]), self._span
+            if not self._seeds or far - STEP <= here <= near + STEP:
                 self._seeds.append((int(x), int(y)))
+                self._span = min(far, here), max(near, here)
 
 
 def _flooded(parallax: np.ndarray, seeds: Sequence[Pixel], within: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ def halved_scene(grid=(5, 5), near=1.3, far=-0.7):
 
 @pytest.mark.parametrize(
     ("name", "gain"),
-    [("hci/cotton", 4.4), ("arrays/lego_knights", 5.4), ("lytro/illum_dinosaur", 3.8)],
+    [("hci/cotton", 4.5), ("arrays/lego_knights", 5.6), ("lytro/illum_dinosaur", 3.9)],
 )
 def test_real_fields_gain_on_bicubic(real, name, gain):
     figure = bench.enlargement_figure(real(name), 2, 2, None)

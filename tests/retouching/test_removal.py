@@ -92,7 +92,7 @@ def test_nothing_selected_changes_nothing_and_everything_is_refused():
         lfviewer.edit(scene, Removal(), ~nothing, disparity=scene.ground_truth)
 
 
-@pytest.mark.parametrize(("name", "least"), [("hci/cotton", 46), ("lytro/illum_dinosaur", 37)])
+@pytest.mark.parametrize(("name", "least"), [("hci/cotton", 48), ("lytro/illum_dinosaur", 38.5)])
 def test_a_fence_is_removed_from_a_real_scene(real, name, least):
     figures = objects.fence_figures(real(name), 3)
     centre, outer = next(figures).value, next(figures).value

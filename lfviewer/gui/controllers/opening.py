@@ -223,7 +223,7 @@ def _open_job(
 ) -> Job[Opened]:
     """`mended` is the project again, once the user has said where its source is."""
     is_new = not (recovery or (path and is_project(path)))
-    if not is_new:
+    if not (is_new and path):  # what these import must not race with the kernels' imports
         lazy_modules.load_kernels()
     what = mended or ((yield from recovery.read_job()) if recovery else path or Project(None))
     pipeline = yield from relay(open_job(what, grid=grid, needs_source=True), _with_networks)
