@@ -75,6 +75,8 @@ def restore_job(
                 torch.from_numpy(a[None]).to(device) for a in (fused.features, fused.amplitude)
             )
             part = model(*inputs, (scale,))[0][0].cpu().numpy()
+        if scale == 1:  # without other views to go by, its sharpening is a guess
+            part *= np.clip(0.5 + fused.agreement, 0, 1)[..., None]
         part += resize(fused.mean, part.shape)
         # Tiles overlap by twice the network's reach, so a later one starts in the overlap's middle.
         (top, bottom), (left, right) = ((s.start * scale, s.stop * scale) for s in tile.window)

@@ -39,6 +39,8 @@ class Fused(NamedTuple):
     """(height, width): the local strength of detail and noise, which is the features' unit."""
     features: np.ndarray
     """(`FEATURES`, height, width)."""
+    agreement: np.ndarray
+    """(height, width): the share of the other views that agree with the reference."""
 
 
 class PlacedView(NamedTuple):
@@ -137,7 +139,7 @@ class Fusion:
             features[2 * PHASES**2 :], [*others, to_grey(mean)], strict=True
         ):
             feature[:] = values
-        return Fused(mean, amplitude, features)
+        return Fused(mean, amplitude, features, agreement)
 
     def _aligned(
         self, views: Sequence[PlacedView], window: Window, noise: float
